@@ -1,0 +1,86 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from verifier.cli import main
+
+settings.register_profile(
+    "repeatable",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=60,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("repeatable")
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+@dataclass
+class Finished:
+    code: int
+    out: str
+    err: str
+
+    @property
+    def results(self):
+        return json.loads(self.out)["results"]
+
+    def is_refusal(self, *phrases):
+        assert self.code == 2
+        assert self.out == ""
+        assert len(self.err.splitlines()) == 1
+        for phrase in phrases:
+            assert phrase in self.err
+        return True
+
+
+@pytest.fixture
+def monocheck(capsys, tmp_path, monkeypatch):
+    """Run the command in this process, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        code = main([str(argument) for argument in arguments])
+        return Finished(code, *capsys.readouterr())
+
+    return run
+
+
+def python(*arguments, cwd, **environment):
+    """Run Python in a process of its own."""
+    done = subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        cwd=cwd,
+        env={**os.environ, **{name: str(value) for name, value in environment.items()}},
+        capture_output=True,
+        encoding="utf-8",
+        timeout=300,
+        check=False,
+    )
+    return Finished(done.returncode, done.stdout, done.stderr)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("the folder of outside data, ../shared, is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def quick_run(tmp_path_factory):
+    """The folder in which the quick profile ran, and its results."""
+    folder = tmp_path_factory.mktemp("quick")
+    done = python("-m", "verifier", "verify", "--profile", "quick", "--json", cwd=folder)
+    assert done.code == 0, done.err
+    return folder, done.results

@@ -1,0 +1,57 @@
+"""Examples in docstrings and in the docs run as written."""
+
+import doctest
+import pkgutil
+import re
+import shlex
+import shutil
+from importlib import import_module
+
+import pytest
+from conftest import ROOT, python
+
+import verifier
+
+MODULES = [module.name for module in pkgutil.walk_packages(verifier.__path__, "verifier.")]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    pattern = re.compile(rf"^```{language}\n(.*?)^```", re.MULTILINE | re.DOTALL)
+    found = {page.name: pattern.findall(page.read_text(encoding="utf-8")) for page in PAGES}
+    return [pytest.param(texts, id=name) for name, texts in found.items() if texts]
+
+
+@pytest.fixture
+def beside_examples(tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+
+
+def test_docstrings():
+    outcomes = [doctest.testmod(import_module(name)) for name in MODULES]
+    assert sum(outcome.attempted for outcome in outcomes) > 0
+    assert sum(outcome.failed for outcome in outcomes) == 0
+
+
+@pytest.mark.parametrize("texts", blocks("pycon"))
+def test_sessions(beside_examples, texts):
+    session = doctest.DocTestParser().get_doctest("\n".join(texts), {}, "docs", None, 0)
+    assert doctest.DocTestRunner(optionflags=doctest.ELLIPSIS).run(session).failed == 0
+
+
+@pytest.mark.parametrize("texts", blocks("python"))
+def test_test_files(beside_examples, tmp_path, texts):
+    (tmp_path / "test_example.py").write_text("\n".join(texts), encoding="utf-8")
+    done = python("-m", "pytest", "test_example.py", cwd=tmp_path)
+    assert done.code == 0, done.out
+
+
+@pytest.mark.parametrize("texts", blocks("console"))
+def test_commands(beside_examples, monocheck, texts):
+    """Each line shown under a command is in its output; `...` stands for any text."""
+    for command, *shown in (run.splitlines() for run in "".join(texts).split("$ ")[1:]):
+        done = monocheck(*shlex.split(command)[1:])
+        assert done.code != 2 or shown
+        for line in shown:
+            assert re.search(".*".join(map(re.escape, line.split("..."))), done.out + done.err)

@@ -1,0 +1,180 @@
+import json
+import re
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import pytest
+from conftest import ROOT, python
+
+from verifier.claims.catalogue import catalogue, select
+from verifier.claims.recheck import read_run
+from verifier.core.result import Expected, Verdict, exit_code
+from verifier.report.files import write_reports
+
+NUMBERED = [
+    f"ordinal.{kind}-{number}"
+    for kind, count in (("theorem", 13), ("lemma", 3), ("corollary", 2))
+    for number in range(1, count + 1)
+]
+FALLING_PAIR = {"points": 2, "edges": [[0, 1]], "labels": [1, 0], "classes": [0, 1]}
+
+
+def untimed(results):
+    return [{**result, "seconds": 0} for result in results]
+
+
+def witness(results, claim_id):
+    return next(r["witness"] for r in results if (r["id"], r["method"]) == (claim_id, "exhaustive"))
+
+
+@pytest.mark.parametrize("claim_id", NUMBERED)
+def test_each_engine_of_a_numbered_statement_can_fail(quick_run, claim_id):
+    family = [r for r in quick_run[1] if f"{r['id']}.".startswith(f"{claim_id}.")]
+    methods = {r["method"] for r in family if r["id"] == claim_id}
+    guards = [
+        r for r in family if r["verdict"] == "refuted" or r["values"]["role"] == "negative control"
+    ]
+    assert methods
+    assert methods <= {result["method"] for result in guards}
+
+
+def test_limits_are_only_sampled(quick_run):
+    limits = ("ordinal.theorem-12", "ordinal.lemma-2", "ordinal.theorem-13")
+    assert [r["verdict"] for r in quick_run[1] if r["id"] in limits] == ["sampled"] * 3
+
+
+def test_the_errata_have_the_known_minimal_witnesses(quick_run):
+    printed, step, between, sign = (
+        witness(quick_run[1], f"ordinal.theorem-{name}")
+        for name in ("9.as-printed", "9.step-size", "8.between", "1.proof-sign")
+    )
+    assert printed["sample"] == step["sample"] == between["sample"] == FALLING_PAIR
+    assert (printed["alpha"], printed["optima_after_move"]) == ("1/2", [[0, 0]])
+    assert (step["alpha"], step["epsilon"], step["optima"]) == ("1/3", "1/4", [[1, 1]])
+    assert (between["between"], between["its_loss"], between["optimal_loss"]) == (
+        [0, 1],
+        "1",
+        "1/2",
+    )
+    assert sign["loss"] == [["0", "1"], ["1", "0"]]
+
+
+def test_the_limits_of_theorem_10_need_four_and_five_points(quick_run):
+    names = ("squared-loss", "squared-loss-any-ties")
+    found = [witness(quick_run[1], f"ordinal.theorem-10.{name}") for name in names]
+    assert [w["sample"]["points"] for w in found] == [4, 5]
+
+
+def test_a_run_leaves_only_its_reports(quick_run):
+    folder, results = quick_run
+    files = {
+        str(path.relative_to(folder).as_posix()) for path in folder.rglob("*") if path.is_file()
+    }
+    names = ("results.json", "report.md", "report.html", "junit.xml")
+    assert files == {f"reports/latest/{name}" for name in names}
+    cases = ElementTree.parse(folder / "reports/latest/junit.xml").findall(".//testcase")
+    assert len(cases) == len(results)
+    page = (folder / "reports/latest/report.html").read_text(encoding="utf-8")
+    assert page.index("Summary</h2>") < page.index("Errata</h2>") < page.index("Claims</h2>")
+    assert 'class="hasse"' in page
+    assert all(
+        link.startswith(("#", "data:")) for link in re.findall(r'(?:href|src)="([^"]*)', page)
+    )
+
+
+def test_text_stays_text_in_every_report(quick_run, tmp_path):
+    hostile = "<script>x</script> | [a](b) \x1b[31m &"
+    run = read_run(json.loads((quick_run[0] / "reports/latest/results.json").read_bytes()))
+    result = replace(
+        run.results[0], id=hostile, statement=hostile, scope=hostile, witness={hostile: hostile}
+    )
+    write_reports(replace(run, command=hostile, results=(result,)), tmp_path)
+    assert "<script>" not in (tmp_path / "report.html").read_text(encoding="utf-8")
+    lines = (tmp_path / "report.md").read_text(encoding="utf-8").splitlines()
+    assert not [line for line in lines if "[a](b)" in line and not line.startswith("    ")]
+    assert "<script>" in ElementTree.parse(tmp_path / "junit.xml").find(".//system-out").text
+
+
+@pytest.mark.parametrize(
+    ("expected", "codes"),
+    [(Expected.HOLDS, [0, 0, 0, 1, 3, 3]), (Expected.FAILS, [1, 1, 3, 0, 3, 3])],
+)
+def test_exit_codes(quick_run, expected, codes):
+    run = read_run(json.loads((quick_run[0] / "reports/latest/results.json").read_bytes()))
+    results = [replace(run.results[0], expected=expected, verdict=verdict) for verdict in Verdict]
+    assert [exit_code([result]) for result in results] == codes
+    assert exit_code(results) == 1
+
+
+def test_a_prefix_matches_whole_parts():
+    assert {claim.id.split(".")[1] for claim in select(["ordinal.theorem-1"])} == {"theorem-1"}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "phrase"),
+    [
+        (["verify", "ordinal.theorem-99"], "did you mean ordinal.theorem-9?"),
+        (["list", "ordinal.theo"], "no claim has the id"),
+        (["verify", "--profile", "fast"], "unknown profile"),
+        (["verify", "--max-points", "11"], "at most 10"),
+        (["verify", "--jobs", "0"], "--jobs"),
+        (["verify", "--time-limit", "nan"], "positive number"),
+        (["verify", "--seed", "-1"], "at least 0"),
+        (["verify", "--out", ROOT / "README.md" / "x"], "README.md"),
+        (["recheck", "absent.json"], "does not exist"),
+        (["prove"], "No such command"),
+    ],
+)
+def test_bad_arguments(monocheck, arguments, phrase):
+    assert monocheck(*arguments).is_refusal(phrase)
+
+
+def test_running_out_of_time_is_undecided(monocheck):
+    done = monocheck("verify", "ordinal.theorem-3", "--time-limit", "1e-9", "--jobs", 1, "--json")
+    assert done.code == 3
+    assert {result["verdict"] for result in done.results} == {"undecided"}
+
+
+def test_one_process_and_two_agree(tmp_path):
+    command = ("-m", "verifier", "verify", "ordinal.theorem-4", "--profile=quick", "--max-points=6")
+    one, two = (python(*command, "--json", f"--jobs={jobs}", cwd=tmp_path) for jobs in (1, 2))
+    assert untimed(one.results) == untimed(two.results)
+    assert one.results[0]["values"]["cases_on_posets"][-1] == 318 * 2**6
+
+
+def test_the_list_of_claims_in_the_docs_is_current(monocheck, tmp_path):
+    done = monocheck("list", "--json", "--out", "listing")
+    assert [claim["id"] for claim in json.loads(done.out)["claims"]] == list(catalogue())
+    assert (tmp_path / "listing/claims.md").read_bytes() == (ROOT / "docs/claims.md").read_bytes()
+
+
+def test_the_committed_report_covers_the_catalogue():
+    stored = json.loads((ROOT / "reports/results.json").read_bytes())["results"]
+    current = [(c.id, check.method, c.full_statement) for c in select() for check in c.checks]
+    assert [(r["id"], r["method"], r["statement"]) for r in stored] == current
+
+
+@pytest.mark.parametrize("workers", [0, 2])
+def test_pytest_writes_the_same_report(quick_run, tmp_path, workers):
+    options = ("--monocheck-profile=quick", "--monocheck-report", "out", f"-n{workers}")
+    done = python("-m", "pytest", "--pyargs", "verifier", "-k", "theorem-9", *options, cwd=tmp_path)
+    assert done.code == 0, done.out
+    written = json.loads((tmp_path / "out/results.json").read_bytes())["results"]
+    assert untimed(written) == untimed(r for r in quick_run[1] if "theorem-9" in r["id"])
+    assert (tmp_path / "out/report.html").exists()
+
+
+def test_an_unrelated_project_is_undisturbed(tmp_path):
+    (tmp_path / "tests").mkdir()
+    (tmp_path / "tests/strategies.py").write_text("MINE = True\n")
+    (tmp_path / "tests/test_own.py").write_text(
+        "import sys, strategies\n"
+        "def test_own():\n"
+        "    assert strategies.MINE\n"
+        "    ours = {name for name in sys.modules if name.startswith('verifier')}\n"
+        "    assert ours == {'verifier', 'verifier.pytest_plugin'}\n"
+        "    assert not {'numpy', 'z3', 'sympy'} & set(sys.modules)\n"
+    )
+    done = python("-m", "pytest", cwd=tmp_path)
+    assert done.code == 0, done.out
+    assert not (tmp_path / "reports").exists()

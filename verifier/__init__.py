@@ -1,0 +1,53 @@
+"""monocheck: a verification suite for monotone machine learning.
+
+pytest imports this package in every run, through the plugin, so each name loads on first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from verifier.certificates import check_certificate as check_certificate
+    from verifier.core.distribution import Conditionals as Conditionals
+    from verifier.core.distribution import Distribution as Distribution
+    from verifier.core.errors import CertificateError as CertificateError
+    from verifier.core.errors import InputError as InputError
+    from verifier.core.loss import Loss as Loss
+    from verifier.core.order import Poset as Poset
+    from verifier.core.order import Preorder as Preorder
+    from verifier.core.sample import Sample as Sample
+    from verifier.solvers.classification import isotonic_classification as isotonic_classification
+    from verifier.solvers.multiple import (
+        multiple_isotonic_regression as multiple_isotonic_regression,
+    )
+    from verifier.solvers.regression import isotonic_regression as isotonic_regression
+
+_HOMES = {
+    "CertificateError": "core.errors",
+    "Conditionals": "core.distribution",
+    "Distribution": "core.distribution",
+    "InputError": "core.errors",
+    "Loss": "core.loss",
+    "Poset": "core.order",
+    "Preorder": "core.order",
+    "Sample": "core.sample",
+    "check_certificate": "certificates",
+    "isotonic_classification": "solvers.classification",
+    "isotonic_regression": "solvers.regression",
+    "multiple_isotonic_regression": "solvers.multiple",
+}
+_SUBPACKAGES = ("reference", "strategies")
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*_HOMES, *_SUBPACKAGES]

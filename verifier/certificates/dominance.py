@@ -1,0 +1,96 @@
+"""The checkers' own view of an order: ties, comparable pairs and monotonicity."""
+
+import numpy as np
+
+from verifier.core.certificate import Flow
+from verifier.core.errors import CertificateError
+from verifier.core.exact import Array, with_headroom
+from verifier.core.order import Points, Preorder
+
+_PAIRS_AT_ONCE = 1 << 15
+
+
+def require(condition: object, complaint: str) -> None:
+    if not np.all(np.asarray(condition)):
+        raise CertificateError(complaint)
+
+
+def require_indices(indices: Array, length: int, limit: int, what: str) -> None:
+    require(indices.shape == (length,), f"there are {len(indices)} {what}, not {length}")
+    require(indices.dtype.kind in "iu", f"the {what} are not all small whole numbers")
+    require((indices >= 0) & (indices < limit), f"one of the {what} is out of range")
+
+
+class Dominance:
+    def __init__(self, points: Points) -> None:
+        self.size = points.size
+        self._edges = points.edges if isinstance(points, Preorder) else None
+        if isinstance(points, Preorder):
+            self.groups = points.tie_groups
+        else:
+            self._ranks = points.ranks()
+            self.groups = self._ranks[:, 0]
+            for column in self._ranks.T[1:]:
+                self.groups = np.unique(self.groups * self.size + column, return_inverse=True)[1]
+
+    def relates(self, lower: Array, upper: Array) -> Array:
+        """For each pair of rows, whether it is plain that lower ⪯ upper: by an edge or a tie."""
+        if self._edges is None:
+            return np.asarray((self._ranks[lower] <= self._ranks[upper]).all(axis=1))
+        is_edge = np.isin(lower.astype(np.int64) * self.size + upper, self._edges @ [self.size, 1])
+        return np.asarray(is_edge | (self.groups[lower] == self.groups[upper]))
+
+    def is_monotone(self, values: Array) -> bool:
+        if self._edges is not None:
+            return bool((values[self._edges[:, 0]] <= values[self._edges[:, 1]]).all())
+        # A fall is a pair with x ⪯ x' and -value ≤ -value' - 1: dominance in one more coordinate.
+        lows, highs = (np.vstack([self._ranks.T, -values - shift]) for shift in (0, 1))
+        return not _any_dominated(lows.astype(np.int32), highs.astype(np.int32))
+
+    def left_over(self, supplies: Array, flow: Flow) -> Array:
+        """What each (layered) row's group of ties still holds after a valid flow has moved."""
+        for ends in (flow.lower, flow.upper):
+            require_indices(ends, len(flow.amounts), len(supplies), "ends of the flow")
+        (low_layer, lower), (high_layer, upper) = (
+            np.divmod(ends, self.size) for ends in (flow.lower, flow.upper)
+        )
+        require(flow.amounts >= 0, "the flow has a negative amount")
+        require(
+            self.relates(lower, upper) & (high_layer <= low_layer),
+            "the flow uses a pair that is not in the order",
+        )
+        layers, rows = np.divmod(np.arange(len(supplies)), self.size)
+        group_of = layers * self.size + self.groups[rows]
+        changes = np.concatenate([supplies, -flow.amounts, flow.amounts])
+        changes = with_headroom(changes, len(changes))
+        balances = np.zeros(len(supplies), dtype=changes.dtype)
+        np.add.at(
+            balances,
+            np.concatenate([group_of, group_of[flow.lower], group_of[flow.upper]]),
+            changes,
+        )
+        return np.asarray(balances[group_of])
+
+
+def _any_dominated(lows: Array, highs: Array) -> bool:
+    """Whether some column of `lows` is nowhere greater than some column of `highs`."""
+    stack = [(lows, highs, 0)]
+    while stack:
+        lows, highs, depth = stack.pop()
+        lows = lows[:, (lows <= highs.max(axis=1, keepdims=True)).all(axis=0)]
+        if lows.size == 0:
+            continue
+        highs = highs[:, (highs >= lows.min(axis=1, keepdims=True)).all(axis=0)]
+        if lows.shape[1] * highs.shape[1] <= _PAIRS_AT_ONCE:
+            if (np.ascontiguousarray(lows)[:, :, None] <= highs[:, None, :]).all(axis=0).any():
+                return True
+            continue
+        split_lows = lows.shape[1] >= highs.shape[1]
+        larger = lows if split_lows else highs
+        # Values and features take turns: either alone can leave every pair in play.
+        axis = -1 if depth // 2 % 2 == 0 else int(np.ptp(larger[:-1], axis=1).argmax())
+        by_axis = np.argpartition(larger[axis], larger.shape[1] // 2)
+        for half in np.array_split(by_axis, [larger.shape[1] // 2]):
+            part = larger[:, half]
+            stack.append((part, highs, depth + 1) if split_lows else (lows, part, depth + 1))
+    return False

@@ -1,0 +1,1 @@
+"""The catalogue of statements, and the code that runs and rechecks it."""

@@ -1,0 +1,53 @@
+"""Every claim, in the order of the report. A module adds claims through its `CLAIMS`."""
+
+import difflib
+import pkgutil
+import re
+from collections.abc import Sequence
+from functools import cache
+from importlib import import_module
+
+from verifier import claims
+from verifier.claims.claim import Claim
+from verifier.core.errors import InputError
+from verifier.core.exact import shown
+
+_GROUPS = ("ordinal", "solver")
+_KINDS = ("theorem", "lemma", "corollary")
+
+
+def _place(claim: Claim) -> tuple[int, int, list[int], str]:
+    group, name = claim.id.split(".")[:2]
+    kind = name.partition("-")[0]
+    rank = _KINDS.index(kind) if kind in _KINDS else len(_KINDS)
+    numbers = [int(number) for number in re.findall(r"\d+", name)] if kind in _KINDS else []
+    return _GROUPS.index(group), rank, numbers, name
+
+
+@cache
+def catalogue() -> dict[str, Claim]:
+    modules = pkgutil.walk_packages(claims.__path__, f"{claims.__name__}.")
+    found = [c for module in modules for c in getattr(import_module(module.name), "CLAIMS", ())]
+    by_id = {claim.id: claim for claim in sorted(found, key=_place)}
+    if len(by_id) != len(found):
+        raise ValueError("two claims share an id")
+    return by_id
+
+
+def _matches(prefix: str, claim_id: str) -> bool:
+    return f"{claim_id}.".startswith(f"{prefix.removesuffix('.')}.")
+
+
+def select(prefixes: Sequence[str] = ()) -> list[Claim]:
+    """The claims whose ids start with a prefix, in whole parts; all, if none is given."""
+    everything = catalogue()
+    for prefix in prefixes:
+        if not any(_matches(prefix, claim_id) for claim_id in everything):
+            near = difflib.get_close_matches(prefix, everything, n=1)
+            hint = f"did you mean {near[0]}?" if near else "`monocheck list` shows them all"
+            raise InputError(f"no claim has the id {shown(prefix)}; {hint}")
+    return [
+        claim
+        for claim in everything.values()
+        if not prefixes or any(_matches(prefix, claim.id) for prefix in prefixes)
+    ]

@@ -1,0 +1,139 @@
+"""Theorem 11 and section 4.3: the minimal and maximal extensions bound all others."""
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import combinations
+
+from hypothesis import strategies as st
+
+from verifier import strategies
+from verifier.claims.claim import Claim
+from verifier.claims.labelled import three_label_points
+from verifier.claims.ordinal import source
+from verifier.core.exact import Array
+from verifier.core.loss import Loss
+from verifier.core.order import Preorder
+from verifier.core.sample import Batch, Sample
+from verifier.engines.check import Check
+from verifier.engines.exhaustive import OrderSweep, labellings
+from verifier.engines.predicate import NOT_APPLICABLE, Case, Finding
+from verifier.engines.random import Random
+from verifier.reference import maximal_extension, minimal_extension, monotone_vectors
+from verifier.reference.classification import optima
+
+
+def _extensions(
+    space: Preorder, training: tuple[int, ...], sample: Batch, least: Array, greatest: Array
+) -> tuple[Array, Array, Array, Array]:
+    """The two extensions, every monotone function, and whether each lies between the two."""
+    bottom, top = sample.first_label, sample.first_label + sample.classes - 1
+    minimal = minimal_extension(space, training, least, bottom)
+    maximal = maximal_extension(space, training, greatest, top)
+    functions = monotone_vectors(space, sample.classes, sample.first_label)
+    between = ((minimal <= functions[:, None]) & (functions[:, None] <= maximal)).all(axis=-1)
+    return minimal, maximal, functions, np.asarray(between)
+
+
+def extensions_of_optima_are_bounded(
+    space: Preorder, training: tuple[int, ...], sample: Batch, loss: Loss, *, swapped: bool = False
+) -> Finding:
+    if space.restricted(training) != sample.order:
+        return NOT_APPLICABLE
+    best = optima(sample, loss)
+    extremes = best.bounds[::-1] if swapped else best.bounds
+    minimal, maximal, functions, between = _extensions(space, training, sample, *extremes)
+    escapes = best.optimal[best.places(functions[:, training])] & ~between
+    return Finding(
+        ~escapes.any(axis=0),
+        details=lambda: {
+            "minimal": minimal[0],
+            "maximal": maximal[0],
+            "extension": functions[escapes[:, 0].argmax()],
+        },
+    )
+
+
+def extensions_are_those_between(
+    space: Preorder, training: tuple[int, ...], sample: Batch, *, monotone_only: bool = True
+) -> Finding:
+    if space.restricted(training) != sample.order:
+        return NOT_APPLICABLE
+    minimal, maximal, functions, between = _extensions(space, training, sample, sample.y, sample.y)
+    extends = (functions[:, None, training] == sample.y).all(axis=-1)
+    holds = (extends == between).all(axis=0)
+    for bound in (minimal, maximal):
+        holds &= space.is_monotone(bound) & (bound[:, training] == sample.y).all(axis=-1)
+    return Finding(
+        holds,
+        applies=sample.order.is_monotone(sample.y) if monotone_only else True,
+        details=lambda: {"minimal": minimal[0], "maximal": maximal[0]},
+    )
+
+
+def _checks(with_loss: bool) -> list[Check]:
+    losses = [{"loss": Loss.absolute(3)}, {"loss": Loss.linear(3, "1/3")}] if with_loss else [{}]
+
+    def on_space(space: Preorder) -> Iterator[Case]:
+        for size in range(1, space.size + 1):
+            for training in combinations(range(space.size), size):
+                for batch in labellings(space.restricted(training), 3):
+                    case = {"space": space, "training": training, "sample": batch}
+                    yield from (case | loss for loss in losses)
+
+    @st.composite
+    def drawn(draw: st.DrawFn) -> Case:
+        whole = draw(strategies.labelled_samples(max_size=6, max_classes=4))
+        space, classes = whole.order, whole.classes
+        training = tuple(sorted(draw(st.sets(st.integers(0, space.size - 1), min_size=1))))
+        order, labels = space.restricted(training), [whole.labels[point] for point in training]
+        case: dict[str, object] = {"space": space, "training": training}
+        if with_loss:
+            case["loss"] = draw(strategies.linear_losses(min_classes=classes, max_classes=classes))
+        elif draw(st.integers(0, 3)):
+            labels = list(draw(strategies.monotone_vectors(order, max_value=classes)))
+        return case | {"sample": Sample(order, labels, classes)}
+
+    also = "; the absolute and the linear (α = 1/3) loss" if with_loss else ""
+    return [
+        OrderSweep(
+            three_label_points,
+            on_space,
+            f"every training set within it; all values on a scale of three{also}",
+        ),
+        Random(drawn(), "a space of up to 6 points and a training set in it, on a scale of 2 to 4"),
+    ]
+
+
+THEOREM_11 = Claim(
+    "ordinal.theorem-11",
+    source("Theorem 11"),
+    "Every monotone function on the space that agrees with some optimal labelling lies between "
+    "the minimal extension of the least optimum and the maximal extension of the greatest (22).",
+    extensions_of_optima_are_bounded,
+    _checks(with_loss=True),
+    premises="Take labelled training points within a larger finite preorder.",
+)
+BOUNDS = Claim(
+    "ordinal.section-4-3",
+    source("section 4.3"),
+    "If the values are monotone, their minimal and maximal extensions are valid, and the valid "
+    "extensions are exactly the monotone functions between the two.",
+    extensions_are_those_between,
+    _checks(with_loss=False),
+    premises="Take values at training points within a larger finite preorder.",
+)
+
+CLAIMS = [
+    THEOREM_11,
+    THEOREM_11.variant(
+        "extremes-swapped",
+        "The same holds with the least and the greatest optimum exchanged in (22).",
+        partial(extensions_of_optima_are_bounded, swapped=True),
+    ),
+    BOUNDS,
+    BOUNDS.variant(
+        "any-values",
+        "Monotone or not, the values have valid minimal and maximal extensions.",
+        partial(extensions_are_those_between, monotone_only=False),
+    ),
+]

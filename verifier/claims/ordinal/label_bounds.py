@@ -1,0 +1,100 @@
+"""Lemma 1 and Theorem 6: the lower and upper labels (18), which is a reconstruction."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from hypothesis import strategies as st
+
+from verifier import strategies
+from verifier.claims import families
+from verifier.claims.claim import Claim
+from verifier.claims.labelled import many_label_checks, random_with_losses, sweep_with_losses
+from verifier.claims.ordinal import MONOTONE_LOSS, MULTICLASS, source
+from verifier.core.loss import Loss
+from verifier.core.order import Preorder
+from verifier.core.sample import Batch
+from verifier.engines.predicate import NOT_APPLICABLE, Finding
+from verifier.reference import consistent, lower_labels, upper_labels
+from verifier.reference.classification import optima
+
+
+def labels_bracket(sample: Batch, *, sets_swapped: bool = False) -> Finding:
+    order, y = sample.order, sample.y
+    upside_down = Batch(Preorder(order.size, order.edges[:, ::-1]), y, sample.classes)
+    seen = upside_down if sets_swapped else sample
+    lower, upper = lower_labels(seen), upper_labels(seen)
+    at_each_point = (lower <= y) & (y <= upper) & ((lower == upper) == consistent(sample))
+    return Finding(
+        at_each_point.all(axis=-1) & order.is_monotone(lower) & order.is_monotone(upper),
+        details=lambda: {"lower_labels": lower[0], "upper_labels": upper[0]},
+    )
+
+
+def optima_are_bracketed(
+    sample: Batch, loss: Loss, *, given: Callable[[Loss], bool] = Loss.is_monotone
+) -> Finding:
+    if not given(loss):
+        return NOT_APPLICABLE
+    best, lower, upper = optima(sample, loss), lower_labels(sample), upper_labels(sample)
+    least, greatest = best.bounds
+
+    def details() -> dict[str, object]:
+        escaping = (d for d in best.solutions(0) if np.any((d < lower[0]) | (d > upper[0])))
+        return {"lower_labels": lower[0], "upper_labels": upper[0], "optimum": next(escaping)}
+
+    return Finding(((lower <= least) & (greatest <= upper)).all(axis=-1), details=details)
+
+
+def _epsilon_insensitive(classes: int) -> Loss:
+    return Loss.from_difference(classes, lambda gap: max(0, abs(gap) - 1))
+
+
+def _under(suffix: str, name: str, make: Callable[[int], Loss]) -> Claim:
+    def drawn(*, min_classes: int, max_classes: int) -> st.SearchStrategy[Loss]:
+        return st.integers(min_classes, max_classes).map(make)
+
+    return THEOREM_6.variant(
+        suffix,
+        THEOREM_6.statement,
+        partial(optima_are_bracketed, given=lambda loss: loss == make(loss.classes)),
+        [sweep_with_losses(lambda: [make(3)], name), random_with_losses(drawn, name)],
+        premises=f"Take {name}.",
+    )
+
+
+LEMMA_1 = Claim(
+    "ordinal.lemma-1",
+    source("Lemma 1"),
+    "Let l be the least label at or over a point, and u the greatest at or under it. Then "
+    "l ≤ y ≤ u; l = u at exactly the consistent points; and l and u are monotone.",
+    labels_bracket,
+    many_label_checks(),
+    premises=MULTICLASS,
+)
+THEOREM_6 = Claim(
+    "ordinal.theorem-6",
+    source("Theorem 6"),
+    "Every optimal monotone labelling lies between the lower and the upper labels.",
+    optima_are_bracketed,
+    [
+        sweep_with_losses(
+            families.monotone_three_class_losses, "every monotone loss with whole costs up to 3"
+        ),
+        random_with_losses(strategies.monotone_losses, "a monotone loss"),
+    ],
+    premises=MONOTONE_LOSS,
+)
+
+CLAIMS = [
+    LEMMA_1,
+    LEMMA_1.variant(
+        "sets-swapped",
+        "The same holds if l is the least label at or under a point, and u the greatest at or "
+        "over it.",
+        partial(labels_bracket, sets_swapped=True),
+    ),
+    THEOREM_6,
+    _under("zero-one", "the 0-1 loss", Loss.zero_one),
+    _under("without-positivity", "the loss max(0, |y - k| - 1)", _epsilon_insensitive),
+]

@@ -1,0 +1,51 @@
+"""The `monocheck` command. Each subcommand imports what it needs when it runs."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+import click
+
+from verifier.cli.catalogue import list_claims, recheck, verify
+from verifier.core.errors import InputError
+from verifier.core.result import ExitCode
+from verifier.report.text import printable
+
+_INTERRUPTED = 130
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "show_default": True})
+@click.version_option(package_name="monocheck")
+def monocheck() -> None:
+    """A verification suite for monotone machine learning.
+
+    Exit codes: 0, all as expected; 1, something is contradicted; 2, bad input; 3, undecided.
+    """
+
+
+for _command in (list_claims, verify, recheck):
+    monocheck.add_command(_command)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # statements hold symbols such as ⪯
+        sys.stdout.reconfigure(encoding="utf-8")
+    try:
+        code = monocheck.main(arguments, "monocheck", standalone_mode=False, obj=arguments)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+    except click.ClickException as error:
+        _complain(error.format_message())
+    except (InputError, OSError) as error:
+        _complain(str(error))
+    except click.Abort:
+        _complain("interrupted")
+        return _INTERRUPTED
+    else:
+        return int(code or ExitCode.OK)
+    return ExitCode.BAD_INPUT
+
+
+def _complain(message: str) -> None:
+    click.echo(f"monocheck: {printable(' '.join(message.split()))}", err=True)

@@ -1,0 +1,90 @@
+"""What all commands share: their options, the progress bar, and how they publish results."""
+
+import os
+import shlex
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import click
+
+from verifier.core.result import ExitCode, Result, Status, exit_code, record_run
+from verifier.report import text
+
+_FEW_RESULTS = 8
+LATEST = Path("reports/latest")
+FOLDER = click.Path(file_okay=False, path_type=Path)
+INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
+out_option = click.option("--out", type=FOLDER, default=LATEST, help="Folder for the reports.")
+seed_option = click.option("--seed", type=int, default=0, help="Seed for all random choices.")
+time_limit_option = click.option(
+    "--time-limit", type=float, metavar="SECONDS", help="Leave what is unfinished undecided."
+)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
+    """On stderr. It starts at the first update, after any workers have been forked."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    console = Console(stderr=True)
+    columns = (BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    label = TextColumn("{task.description}", markup=False)
+    bar = Progress(*columns, label, console=console, transient=True)
+    task, tenths = bar.add_task(""), 0
+
+    def update(done: int, total: int, description: str) -> None:
+        nonlocal tenths
+        if console.is_terminal:
+            bar.start()
+            bar.update(task, completed=done, total=total, description=description)
+        elif 10 * done // total > tenths and total >= 10:
+            tenths = 10 * done // total
+            click.echo(f"{done} of {total} done", err=True)
+
+    try:
+        yield update
+    finally:
+        if console.is_terminal:
+            bar.stop()
+
+
+@contextmanager
+def private_hypothesis_home() -> Iterator[None]:
+    """Hypothesis writes a `.hypothesis` folder even without a database; keep it out of the way."""
+    with tempfile.TemporaryDirectory(prefix="monocheck-", ignore_cleanup_errors=True) as home:
+        os.environ.setdefault("HYPOTHESIS_STORAGE_DIRECTORY", home)
+        try:
+            yield
+        finally:
+            if os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] == home:
+                del os.environ["HYPOTHESIS_STORAGE_DIRECTORY"]
+
+
+def publish(results: Sequence[Result], out: Path | None, as_json: bool, seed: int = 0) -> ExitCode:
+    """Write the reports, print the results, and give the exit code."""
+    from verifier.report.files import RESULTS_FILE, render_json, write_reports
+
+    command = text.printable(shlex.join(["monocheck", *click.get_current_context().obj]))
+    run = record_run(command, seed, results)
+    if out is not None:
+        write_reports(run, out)
+    if as_json:
+        click.echo(render_json(run), nl=False)
+        return exit_code(results)
+    replay = None if out is None else shlex.join(["monocheck", "recheck", str(out / RESULTS_FILE)])
+    in_full = len(results) <= _FEW_RESULTS
+    for result in () if in_full else results:
+        click.echo(text.one_line(result))
+    for result in results:
+        is_erratum = result.values.get("role") == "erratum" and result.method == "exhaustive"
+        if in_full or is_erratum or result.status is not Status.AS_EXPECTED:
+            click.echo(f"\n{text.describe(result, replay)}")
+    click.echo(f"\n{text.summary(results)}")
+    if out is not None:
+        click.echo(f"Report: {text.printable(str(out / 'report.html'))}")
+    return exit_code(results)

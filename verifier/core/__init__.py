@@ -1,0 +1,1 @@
+"""Orders, losses, distributions, samples, exact numbers, results and errors."""

@@ -1,0 +1,97 @@
+"""Distributions over the classes 1..K, and stochastic dominance."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import accumulate
+from typing import Any, Self
+
+from verifier.core.errors import InputError
+from verifier.core.exact import listed, rational
+from verifier.core.loss import literal
+from verifier.core.order import Preorder
+
+
+def tails(probabilities: Sequence[Any]) -> list[Any]:
+    """P(y ≥ k) for k = 2..K, from numbers or from symbolic terms."""
+    return list(accumulate(reversed(probabilities[1:])))[::-1]
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Distribution:
+    """Exact probabilities of the classes 1..K.
+
+    >>> Distribution([0.1, 0.5, 0.4]).dominates(Distribution([0.3, 0.3, 0.4]))
+    True
+    """
+
+    probabilities: tuple[Fraction, ...]
+
+    def __init__(self, probabilities: Any) -> None:
+        exact = tuple(
+            rational(value, f"the probability of class {label}")
+            for label, value in enumerate(listed(probabilities, "a distribution"), 1)
+        )
+        for label, value in enumerate(exact, 1):
+            if value < 0:
+                raise InputError(f"the probability of class {label} is negative: {value}")
+        if sum(exact) != 1:
+            raise InputError(f"the probabilities add up to {sum(exact)}, not 1")
+        object.__setattr__(self, "probabilities", exact)
+
+    @classmethod
+    def from_counts(cls, counts: Sequence[int]) -> Self:
+        """Probabilities in proportion to `counts`."""
+        total = sum(counts)
+        if total <= 0:
+            raise InputError("the counts must have a positive total")
+        return cls([Fraction(count, total) for count in counts])
+
+    @property
+    def classes(self) -> int:
+        return len(self.probabilities)
+
+    @property
+    def at_least(self) -> list[Fraction]:
+        """P(y ≥ k) for k = 2..K."""
+        return tails(self.probabilities)
+
+    def dominates(self, other: "Distribution") -> bool:
+        """Stochastic dominance (5): no P(y ≥ k) is smaller here than in `other`."""
+        if self.classes != other.classes:
+            raise InputError(f"cannot compare {self.classes} classes with {other.classes}")
+        return all(
+            mine >= theirs for mine, theirs in zip(self.at_least, other.at_least, strict=True)
+        )
+
+    def __repr__(self) -> str:
+        return f"Distribution({[literal(value) for value in self.probabilities]})"
+
+
+@dataclass(frozen=True, init=False)
+class Conditionals:
+    """A class distribution P(y | x) at each point of an order."""
+
+    order: Preorder
+    distributions: tuple[Distribution, ...]
+
+    def __init__(self, order: Preorder, distributions: Iterable[Any]) -> None:
+        exact = tuple(
+            item if isinstance(item, Distribution) else Distribution(item)
+            for item in listed(distributions, "the distributions")
+        )
+        if len(exact) != order.size:
+            raise InputError(f"there are {len(exact)} distributions for {order.size} points")
+        if len({item.classes for item in exact}) != 1:
+            raise InputError("the distributions differ in their number of classes")
+        object.__setattr__(self, "order", order)
+        object.__setattr__(self, "distributions", exact)
+
+    @property
+    def classes(self) -> int:
+        return self.distributions[0].classes
+
+    def is_monotone(self) -> bool:
+        """Whether it is monotonically constrained (6): dominance of points carries over."""
+        at = self.distributions
+        return all(at[upper].dominates(at[lower]) for lower, upper in self.order.edges.tolist())

@@ -1,0 +1,119 @@
+"""Exact numbers: reading them, and holding many of them without overflow."""
+
+import math
+import numbers
+import reprlib
+from collections.abc import Iterable, Mapping, Set
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from fractions import Fraction
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from verifier.core.errors import InputError
+
+Array: TypeAlias = NDArray[Any]
+Number: TypeAlias = int | float | str | Fraction | Decimal
+
+MAX_EXPONENT = 4000
+
+
+def rational(value: object, what: str) -> Fraction:
+    """Read one number exactly. A float counts as the decimal it prints as: 0.1 is 1/10.
+
+    >>> rational(0.1, "x"), rational("2/6", "x")
+    (Fraction(1, 10), Fraction(1, 3))
+    """
+    if type(value) is Fraction:
+        return value
+    if isinstance(value, numbers.Rational):
+        return Fraction(int(value.numerator), int(value.denominator))
+    if isinstance(value, np.bool_):
+        return Fraction(int(value))
+    try:
+        if isinstance(value, str) and "/" in value:
+            return Fraction(value)
+        if isinstance(value, str | float | Decimal | np.floating):
+            decimal = Decimal(str(value))
+            if decimal.is_finite() and abs(decimal.adjusted()) <= MAX_EXPONENT:
+                return Fraction(decimal)
+    except (ValueError, ZeroDivisionError, InvalidOperation):
+        pass
+    raise InputError(f"{what} is {shown(value)}, not a finite number in the supported range")
+
+
+def whole(value: object, what: str, low: int | None = None, high: int | None = None) -> int:
+    """Read a whole number, between the bounds if they are given."""
+    number = value if type(value) is int else rational(value, what)
+    if number.denominator != 1:
+        raise InputError(f"{what} is {shown(value)}, not a whole number")
+    if low is not None and number < low:
+        raise InputError(f"{what} is {shown(value)}; it must be at least {low:,}")
+    if high is not None and number > high:
+        raise InputError(f"{what} is {shown(value)}; it must be at most {high:,}")
+    return number.numerator
+
+
+def listed(values: object, what: str) -> list[Any]:
+    """The items of an ordered collection; text, sets and mappings would be misread."""
+    if hasattr(values, "to_numpy"):  # iterating over a data frame gives its column names
+        values = values.to_numpy()
+    if (
+        isinstance(values, str | bytes | Mapping | Set)
+        or not isinstance(values, Iterable)
+        or getattr(values, "ndim", 1) == 0
+    ):
+        raise InputError(f"{what} must be a list, not {shown(values)}")
+    return list(values)
+
+
+def shown(value: object) -> str:
+    """A value as a message quotes it: short, and on one line."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    return " ".join((str(value) if isinstance(value, Fraction) else reprlib.repr(value)).split())
+
+
+def integer_type(bound: int) -> type[Any]:
+    """The narrowest array type in which every integer up to `bound` in size is exact."""
+    for bits, dtype in ((15, np.int16), (31, np.int32), (63, np.int64)):
+        if bound < 1 << bits:
+            return dtype
+    return object
+
+
+def magnitude(integers: Array) -> int:
+    """The largest absolute value, as a Python integer, and at least 1."""
+    return max(1, int(integers.max(initial=0)), -int(integers.min(initial=0)))
+
+
+def with_headroom(integers: Array, factor: int = 1) -> Array:
+    """The same integers, as int64 if they can grow by `factor` in it and as Python's if not."""
+    fits = magnitude(integers) * factor < 1 << 62
+    return integers.astype(np.int64 if fits else object, copy=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Ratios:
+    """An array of rationals, held as integers over one positive denominator."""
+
+    numerators: Array
+    denominator: int = 1
+
+    @classmethod
+    def of(cls, fractions: Any) -> Self:
+        """From nested sequences of `Fraction` or `int`."""
+        table = np.array(fractions, dtype=object)
+        denominator = math.lcm(*{value.denominator for value in table.flat})
+        scaled = [value.numerator * (denominator // value.denominator) for value in table.flat]
+        return cls(with_headroom(np.array(scaled, dtype=object).reshape(table.shape)), denominator)
+
+    def __getitem__(self, index: Any) -> "Ratios":
+        return Ratios(np.asarray(self.numerators[index]), self.denominator)
+
+    def fractions(self) -> Any:
+        """Nested lists of `Fraction`, in the array's shape."""
+        divide = np.frompyfunc(lambda numerator: Fraction(int(numerator), self.denominator), 1, 1)
+        return np.asarray(divide(self.numerators)).tolist()

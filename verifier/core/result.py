@@ -1,0 +1,97 @@
+"""The record of one check, and of one run. Every report and exit code comes from these."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum, StrEnum
+from platform import python_version
+from typing import Any
+
+SCHEMA = 1
+_RECORDED_PACKAGES = (
+    "monocheck", "hypothesis", "numpy", "scipy", "sympy", "mpmath", "z3-solver", "numba",
+)  # fmt: skip
+
+
+class Verdict(StrEnum):
+    PROVED = "proved"
+    EXHAUSTED = "exhausted"
+    SAMPLED = "sampled"
+    REFUTED = "refuted"
+    UNDECIDED = "undecided"
+    ERROR = "error"
+
+
+class Expected(StrEnum):
+    HOLDS = "holds"
+    FAILS = "fails"
+
+
+class Status(StrEnum):
+    """A verdict set against what was expected."""
+
+    AS_EXPECTED = "as expected"
+    CONTRADICTED = "contradicted"
+    OPEN = "open"
+
+
+class ExitCode(IntEnum):
+    OK = 0
+    CONTRADICTED = 1
+    BAD_INPUT = 2
+    OPEN = 3
+
+
+@dataclass(frozen=True)
+class Result:
+    """What one method showed about one statement. All fields hold plain JSON values."""
+
+    id: str
+    statement: str
+    expected: Expected
+    method: str
+    verdict: Verdict
+    scope: str
+    cases: int
+    seconds: float
+    witness: dict[str, Any] | None = None
+    certificate: dict[str, Any] | None = None
+    values: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def status(self) -> Status:
+        if self.verdict in (Verdict.UNDECIDED, Verdict.ERROR):
+            return Status.OPEN
+        if (self.verdict is Verdict.REFUTED) == (self.expected is Expected.FAILS):
+            return Status.AS_EXPECTED
+        # Sampling that misses an expected counterexample does not show that there is none.
+        return Status.OPEN if self.verdict is Verdict.SAMPLED else Status.CONTRADICTED
+
+
+@dataclass(frozen=True)
+class Run:
+    """The content of a results file."""
+
+    schema: int
+    command: str
+    seed: int
+    versions: dict[str, str]
+    results: tuple[Result, ...]
+
+
+def record_run(command: str, seed: int, results: Iterable[Result]) -> Run:
+    from importlib import metadata  # slow to import
+
+    versions = {name: metadata.version(name) for name in _RECORDED_PACKAGES}
+    return Run(SCHEMA, command, seed, {"python": python_version(), **versions}, tuple(results))
+
+
+def count_statuses(results: Sequence[Result]) -> Counter[Status]:
+    return Counter(result.status for result in results)
+
+
+def exit_code(results: Sequence[Result]) -> ExitCode:
+    statuses = count_statuses(results)
+    if statuses[Status.CONTRADICTED]:
+        return ExitCode.CONTRADICTED
+    return ExitCode.OPEN if statuses[Status.OPEN] or not results else ExitCode.OK

@@ -1,0 +1,1 @@
+"""Ways to test a statement: exhaustive, random, SMT, symbolic and statistical."""

@@ -1,0 +1,138 @@
+"""The exhaustive engine: every case of a finite scope, smallest first."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from verifier.core.exact import Array
+from verifier.core.order import Preorder
+from verifier.core.result import Verdict
+from verifier.core.sample import Batch
+from verifier.engines import isomorphism
+from verifier.engines.check import Check, Outcome, Scope, search
+from verifier.engines.isomorphism import POSET_COUNTS, PREORDER_COUNTS, Relation
+from verifier.engines.predicate import Case, Predicate
+from verifier.engines.settings import Settings
+
+LABELLINGS_AT_ONCE = 512
+_POSETS_PER_SHARD = 600
+
+
+@dataclass(frozen=True)
+class Listed(Check):
+    """Every case of a list."""
+
+    method = "exhaustive"
+    cases: Callable[[Settings], Scope[Case]]
+
+    def scope(self, settings: Settings) -> str:
+        return self.cases(settings).description
+
+    def run(self, predicate: Predicate, settings: Settings, shard: int) -> Outcome:
+        return search(predicate, self.cases(settings).items(), settings)
+
+
+@lru_cache(maxsize=32)
+def _all_labellings(size: int, classes: int, first_label: int) -> Array:
+    labellings = first_label + np.indices((classes,) * size).reshape(size, -1).T
+    labellings.flags.writeable = False
+    return labellings
+
+
+def labellings(order: Preorder, classes: int, first_label: int = 1) -> Iterator[Batch]:
+    """Every labelling of `order`, in lexicographic order, a batch at a time."""
+    y = _all_labellings(order.size, classes, first_label)
+    for start in range(0, len(y), LABELLINGS_AT_ONCE):
+        yield Batch(order, y[start : start + LABELLINGS_AT_ONCE], classes, first_label)
+
+
+class _Part(NamedTuple):
+    size: int
+    tied: bool
+    shard: int = 0
+    shards: int = 1
+
+    def relations(self) -> Iterable[Relation]:
+        if self.tied:
+            return isomorphism.tied_preorders(self.size)
+        return isomorphism.poset_shard(self.size, self.shard, self.shards)
+
+
+@dataclass(frozen=True)
+class OrderSweep(Check):
+    """The cases on every poset up to a size, and on every preorder up to one point fewer.
+
+    Orders come by size, so a witness has the fewest points possible.
+    """
+
+    method = "exhaustive"
+    points: Callable[[Settings], int]
+    cases: Callable[[Preorder], Iterable[Case]]
+    description: str
+    ties: bool = True
+
+    def _tied_points(self, settings: Settings) -> int:
+        return min(self.points(settings) - 1, len(PREORDER_COUNTS)) if self.ties else 0
+
+    def _parts(self, settings: Settings) -> list[list[_Part]]:
+        """The parts of each shard. Small sizes share the first."""
+        shards: list[list[_Part]] = [[]]
+        for size in range(1, self.points(settings) + 1):
+            count = 1 + POSET_COUNTS[size - 1] // _POSETS_PER_SHARD
+            parts = [_Part(size, False, shard, count) for shard in range(count)]
+            parts += [_Part(size, True)] * (1 < size <= self._tied_points(settings))
+            if size <= 5:
+                shards[0] += parts
+            else:
+                shards += [[part] for part in parts]
+        return shards
+
+    def scope(self, settings: Settings) -> str:
+        tied = self._tied_points(settings)
+        preorders = f" and every preorder up to {tied}" if tied > 1 else ""
+        return f"every poset up to {self.points(settings)} points{preorders}; {self.description}"
+
+    def shards(self, settings: Settings) -> int:
+        return len(self._parts(settings))
+
+    def run(self, predicate: Predicate, settings: Settings, shard: int) -> Outcome:
+        tally, total = Counter[str](), 0
+        for part in self._parts(settings)[shard]:
+            kind = "tied_preorders" if part.tied else "posets"
+            for relation in part.relations():
+                outcome = search(predicate, self.cases(Preorder.from_down_sets(relation)), settings)
+                total += outcome.cases
+                if outcome.verdict is Verdict.REFUTED:
+                    return replace(outcome, cases=total, values={"fewest_points": part.size})
+                tally[f"{kind} {part.size}"] += 1
+                tally[f"cases_on_{kind} {part.size}"] += outcome.cases
+        return Outcome(Verdict.EXHAUSTED, total, values=dict(tally))
+
+    def combine(self, outcomes: Sequence[Outcome], settings: Settings) -> Outcome:
+        whole = super().combine(outcomes, settings)
+        if whole.verdict is Verdict.REFUTED:
+            # Only a gapless search shows that no smaller witness exists.
+            first = next(o for o in outcomes if o.verdict is not Verdict.EXHAUSTED)
+            gapless = first.verdict is Verdict.REFUTED
+            return whole if gapless else replace(whole, values={})
+        if whole.verdict is not Verdict.EXHAUSTED:
+            return whole
+        tally = sum((Counter(outcome.values) for outcome in outcomes), Counter[str]())
+        points, tied = self.points(settings), self._tied_points(settings)
+        values = {
+            key: [tally[f"{key} {size}"] for size in range(1, last + 1)]
+            for kind, last in (("posets", points), ("tied_preorders", tied))
+            for key in (kind, f"cases_on_{kind}")
+        }
+        tied_counts = [PREORDER_COUNTS[at] - POSET_COUNTS[at] for at in range(tied)]
+        if (
+            values["posets"] != list(POSET_COUNTS[:points])
+            or values["tied_preorders"] != tied_counts
+        ):
+            reason = "the numbers of orders listed are not those of OEIS A000112 and A001930"
+            return Outcome(Verdict.ERROR, whole.cases, values=values, reason=reason)
+        return replace(whole, values=values)

@@ -1,0 +1,84 @@
+"""Rigorous enclosures of sympy expressions, in mpmath's interval arithmetic."""
+
+from collections.abc import Mapping
+from fractions import Fraction
+from functools import reduce
+from operator import mul
+from typing import Any
+
+import sympy
+from mpmath.ctx_iv import MPIntervalContext
+
+from verifier.core.errors import UndecidedError
+
+_PRECISIONS = (64, 256, 2048)
+_MAX_PIECES = 10_000
+
+
+def enclose(
+    expression: Any, ranges: Mapping[Any, tuple[Fraction, Fraction]], precision: int = 64
+) -> Any:
+    """An interval that holds every value of `expression` as its symbols run over `ranges`."""
+    context = _CONTEXTS[precision]
+
+    def exact(number: Any) -> Any:
+        return context.mpf(int(number.numerator)) / int(number.denominator)
+
+    def walk(node: Any) -> Any:
+        if node.is_Rational:
+            return exact(node)
+        if node.is_Symbol:
+            return context.mpf([exact(ranges[node][0]).a, exact(ranges[node][1]).b])
+        parts = [walk(part) for part in node.args]
+        if node.is_Add:
+            return sum(parts)
+        if node.is_Mul:
+            return reduce(mul, parts)
+        if node.is_Pow and node.exp.is_Integer:
+            return parts[0] ** int(node.exp)
+        if node.is_Pow and parts[0].a > 0:
+            return context.exp(parts[1] * context.log(parts[0]))
+        if isinstance(node, sympy.exp):
+            return context.exp(parts[0])
+        if isinstance(node, sympy.log) and parts[0].a > 0:
+            return context.log(parts[0])
+        raise UndecidedError(f"no enclosure for {node}")
+
+    return walk(sympy.S(expression))
+
+
+def _context(precision: int) -> Any:
+    context = MPIntervalContext()
+    context.prec = precision
+    return context
+
+
+_CONTEXTS = {precision: _context(precision) for precision in _PRECISIONS}
+
+
+def sign(number: Any) -> int:
+    """The sign of a sympy constant: exactly if it is rational, or else from an enclosure."""
+    number = sympy.S(number)
+    if number.is_Rational:
+        return int(sympy.sign(number))
+    for precision in _PRECISIONS:
+        interval = enclose(number, {}, precision)
+        if interval.a > 0 or interval.b < 0:
+            return 1 if interval.a > 0 else -1
+    raise UndecidedError(f"intervals cannot tell {number} from zero")
+
+
+def is_positive_on(expression: Any, symbol: Any, low: Fraction, high: Fraction) -> bool:
+    """Whether bisection shows the expression to be positive on all of [low, high]."""
+    pieces = [(low, high)]
+    for _ in range(_MAX_PIECES):
+        if not pieces:
+            return True
+        start, end = pieces.pop()
+        interval = enclose(expression, {symbol: (start, end)})
+        if interval.b <= 0:
+            return False
+        if not interval.a > 0:
+            middle = (start + end) / 2
+            pieces += [(start, middle), (middle, end)]
+    return False

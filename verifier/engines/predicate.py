@@ -1,0 +1,89 @@
+"""Predicates, and the witnesses that break them.
+
+A predicate is a function of core values. Its positional parameters are the case, and their
+annotations say how to read a stored witness back. If one is a `Batch`, the predicate answers for
+every labelling at once. Keyword-only parameters select a variant.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from verifier.core.errors import CertificateError, InputError
+from verifier.core.exact import Array, shown
+from verifier.core.json_values import entry, from_json, to_json
+from verifier.core.sample import Batch
+
+Case: TypeAlias = Mapping[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """`applies`: the premises are met. `holds`: the conclusion is true. `details` explains a
+    failure; it is called only on a single case, so it reads row 0 of a batch."""
+
+    holds: bool | np.bool_ | Array
+    applies: bool | np.bool_ | Array = True
+    details: Callable[[], Mapping[str, Any]] = field(default=dict)
+
+
+NOT_APPLICABLE = Finding(holds=True, applies=False)
+Predicate: TypeAlias = Callable[..., Finding]
+
+
+def evaluate(predicate: Predicate, case: Case) -> tuple[int, Case | None]:
+    """How many cases met the premises, up to the first that fails; and that one, on its own."""
+    finding = predicate(**case)
+    size = next((len(value) for value in case.values() if isinstance(value, Batch)), 1)
+    applies, holds = (_truths(part, size) for part in (finding.applies, finding.holds))
+    failures = applies & ~holds
+    if not failures.any():
+        return int(applies.sum()), None
+    row = int(failures.argmax())
+    single = {key: v[row].as_batch() if isinstance(v, Batch) else v for key, v in case.items()}
+    return int(applies[: row + 1].sum()), single
+
+
+def _truths(answers: Any, size: int) -> Array:
+    truths = np.asarray(answers)
+    if truths.dtype != bool or truths.shape not in ((), (size,)):
+        raise TypeError("a predicate must answer with one boolean, or one for each labelling")
+    return np.broadcast_to(truths, size)
+
+
+def write_witness(predicate: Predicate, case: Case) -> dict[str, Any]:
+    """The failing case as JSON, with the details of its failure as evaluated from that JSON."""
+    inputs = to_json({key: v[0] if isinstance(v, Batch) else v for key, v in case.items()})
+    return {**inputs, **_details_of_failure(predicate, inputs)}
+
+
+def check_witness(predicate: Predicate, witness: Mapping[str, Any]) -> None:
+    """Raise `CertificateError` unless the witness breaks the predicate in the way that it says."""
+    details = _details_of_failure(predicate, witness)
+    for key in witness.keys() - _parameters(predicate).keys():
+        if key not in details:
+            raise CertificateError(f"the witness has an unknown field {shown(key)}")
+        if witness[key] != details[key]:
+            raise CertificateError(f"the witness misstates {key}, which is {shown(details[key])}")
+
+
+def _parameters(predicate: Predicate) -> dict[str, Any]:
+    parameters = inspect.signature(predicate, eval_str=True).parameters.values()
+    return {p.name: p.annotation for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD}
+
+
+def _details_of_failure(predicate: Predicate, witness: Mapping[str, Any]) -> dict[str, Any]:
+    try:
+        kinds = _parameters(predicate)
+        finding = predicate(**{key: from_json(entry(witness, key), kinds[key]) for key in kinds})
+    except InputError as error:
+        raise CertificateError(f"the witness is malformed: {error}") from None
+    if not _truths(finding.applies, 1)[0]:
+        raise CertificateError("the witness does not meet the premises")
+    if _truths(finding.holds, 1)[0]:
+        raise CertificateError("the statement holds for the witness")
+    details: dict[str, Any] = to_json(finding.details())
+    return details

@@ -1,0 +1,89 @@
+"""The SMT engine: z3 finds a counterexample among infinitely many cases, or shows there is none."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import z3
+
+from verifier.core.errors import UndecidedError
+from verifier.core.result import Verdict
+from verifier.engines.check import Check, Outcome, Scope
+from verifier.engines.predicate import Case, Predicate, write_witness
+from verifier.engines.settings import Settings
+
+# A count of z3's own steps, which unlike a time-out gives the same answer on every machine.
+RESOURCE_LIMIT = 200_000_000
+_LONGEST_TIMEOUT_SECONDS = 1_000_000
+
+Model: TypeAlias = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Query:
+    """`read` turns a model, which maps terms and lists of terms to fractions, into a case."""
+
+    premises: Sequence[Any]
+    conclusion: Any
+    read: Callable[[Model], Case]
+
+
+def reals(name: str, count: int) -> list[Any]:
+    return [z3.Real(f"{name}{at}") for at in range(count)]
+
+
+def is_distribution(probabilities: Sequence[Any]) -> list[Any]:
+    return [z3.Sum(probabilities) == 1, *(probability >= 0 for probability in probabilities)]
+
+
+def is_lowest_minimiser(risks: Sequence[Any], at: int) -> Any:
+    return z3.And(
+        *(risks[at] < risk for risk in risks[:at]), *(risks[at] <= risk for risk in risks[at + 1 :])
+    )
+
+
+def solve(constraints: Iterable[Any], seconds: float = float("inf")) -> Model | None:
+    """A model, or `None` if there is none. Raises `UndecidedError` if z3 gives up."""
+    solver = z3.SimpleSolver()
+    timeout = max(1, int(1000 * min(seconds, _LONGEST_TIMEOUT_SECONDS)))
+    solver.set(rlimit=RESOURCE_LIMIT, timeout=timeout)
+    solver.add(*constraints)
+    answer = solver.check()
+    if answer == z3.unsat:
+        return None
+    if answer != z3.sat:
+        raise UndecidedError(f"z3 gave up ({solver.reason_unknown()})")
+    model = solver.model()
+
+    def value_of(term: Any) -> Any:
+        if isinstance(term, list | tuple):
+            return [value_of(item) for item in term]
+        value = model.eval(term, model_completion=True)
+        if not z3.is_rational_value(value):
+            raise UndecidedError("z3's model has an irrational value")
+        return Fraction(value.as_string())
+
+    return value_of
+
+
+@dataclass(frozen=True)
+class Smt(Check):
+    """A list of queries. Each one whose premises can be met counts as one case."""
+
+    method = "z3"
+    queries: Callable[[Settings], Scope[Query]]
+
+    def scope(self, settings: Settings) -> str:
+        return self.queries(settings).description
+
+    def run(self, predicate: Predicate, settings: Settings, shard: int) -> Outcome:
+        cases = 0
+        for query in self.queries(settings).items():
+            premises = z3.And(*query.premises)
+            if solve([premises], settings.seconds_left()) is None:
+                continue
+            cases += 1
+            if model := solve([premises, z3.Not(query.conclusion)], settings.seconds_left()):
+                return Outcome(Verdict.REFUTED, cases, write_witness(predicate, query.read(model)))
+        return Outcome(Verdict.PROVED, cases)

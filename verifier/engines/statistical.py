@@ -1,0 +1,105 @@
+"""The statistical engine: how a random quantity behaves as the sample grows.
+
+No finite experiment settles a limit, so the verdict is `sampled` or `undecided`, never `refuted`.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from verifier.core.json_values import to_json
+from verifier.core.result import Verdict
+from verifier.engines.check import Check, Outcome
+from verifier.engines.predicate import Predicate
+from verifier.engines.settings import Settings
+
+# The least and greatest of this many independent values miss their median with chance 2^(1-n).
+REPLICATES = 11
+
+Measurement: TypeAlias = Callable[[np.random.Generator, int], Mapping[str, Fraction]]
+Intervals: TypeAlias = Sequence[tuple[Fraction, Fraction]]
+
+
+@dataclass(frozen=True)
+class Trend:
+    """A property of the medians that follows from their confidence intervals, in order of size."""
+
+    description: str
+    is_shown: Callable[[Intervals, Sequence[int]], bool]
+
+
+def falls_under(scale: Fraction) -> Trend:
+    def is_shown(spans: Intervals, sizes: Sequence[int]) -> bool:
+        never_rises = all(later[0] <= earlier[1] for earlier, later in pairwise(spans))
+        end = spans[-1][1]
+        return never_rises and end < spans[0][0] and (end / scale) ** 3 * sizes[-1] < 1
+
+    return Trend(
+        f"its median is lower at the last n than at the first, and under {scale}/∛n there", is_shown
+    )
+
+
+def stays_within(low: Fraction, high: Fraction) -> Trend:
+    where = f"is {low}" if low == high else f"lies between {low} and {high}"
+    return Trend(
+        f"its median {where} at every n",
+        lambda spans, sizes: all(low <= least and greatest <= high for least, greatest in spans),
+    )
+
+
+@dataclass(frozen=True)
+class Statistical(Check):
+    """`measure` draws one training set of a given size and returns a value for each series."""
+
+    method = "statistical"
+    measure: Measurement
+    quantity: str
+    setting: str
+    trend: Trend
+    series: int = 2
+
+    def _error_rate(self, settings: Settings) -> Fraction:
+        return Fraction(self.series * len(settings.sample_sizes), 2 ** (REPLICATES - 1))
+
+    def scope(self, settings: Settings) -> str:
+        sizes = "; ".join(f"{size:,}" for size in settings.sample_sizes)
+        return (
+            f"{self.setting}; {REPLICATES} training sets at each of n = {sizes}. "
+            f"The {self.quantity}: {self.trend.description}, at an error rate of at most "
+            f"{self._error_rate(settings)}. The limit itself is not shown"
+        )
+
+    def run(self, predicate: Predicate, settings: Settings, shard: int) -> Outcome:
+        columns: dict[str, list[list[Fraction]]] = {}
+        for size in settings.sample_sizes:
+            draws = []
+            for replicate in range(REPLICATES):
+                settings.seconds_left()
+                draws.append(
+                    self.measure(np.random.default_rng([settings.seed, size, replicate]), size)
+                )
+            for name in draws[0]:
+                columns.setdefault(name, []).append(sorted(draw[name] for draw in draws))
+        if len(columns) != self.series:
+            raise ValueError(f"the error rate is for {self.series} series, not {len(columns)}")
+        values = {
+            "curves": [_curve(name, settings.sample_sizes, rows) for name, rows in columns.items()],
+            "quantity": self.quantity,
+            "error_rate": str(self._error_rate(settings)),
+        }
+        outcome = Outcome(Verdict.SAMPLED, REPLICATES * len(settings.sample_sizes), values=values)
+        spans = ([(row[0], row[-1]) for row in rows] for rows in columns.values())
+        if all(self.trend.is_shown(series, settings.sample_sizes) for series in spans):
+            return outcome
+        return replace(outcome, verdict=Verdict.UNDECIDED, reason="the intervals do not show it")
+
+
+def _curve(name: str, sizes: Sequence[int], rows: Sequence[Sequence[Fraction]]) -> dict[str, Any]:
+    """Floats, since these are only drawn; the trend is decided on the fractions."""
+    places = {"low": 0, "value": REPLICATES // 2, "high": -1}
+    points = {key: [float(row[place]) for row in rows] for key, place in places.items()}
+    return {"name": name, "n": to_json(sizes), **points}

@@ -1,0 +1,1 @@
+"""The experiments of section 7 of the ordinal classification paper."""

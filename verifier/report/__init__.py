@@ -1,0 +1,1 @@
+"""Renderers of `Result` records: text, JSON, Markdown, JUnit and HTML."""

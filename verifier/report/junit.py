@@ -1,0 +1,32 @@
+"""JUnit XML: one test case for each result."""
+
+from xml.etree import ElementTree
+
+from verifier.core.result import Run, Status, count_statuses
+from verifier.report.text import describe, printable
+
+_TAGS = {Status.AS_EXPECTED: "system-out", Status.CONTRADICTED: "failure", Status.OPEN: "error"}
+
+
+def render_junit(run: Run) -> str:
+    """An undecided check is an error and not a skip, so that it cannot pass for coverage."""
+    statuses, root = count_statuses(run.results), ElementTree.Element("testsuites")
+    suite = ElementTree.SubElement(
+        root,
+        "testsuite",
+        name="monocheck",
+        tests=str(len(run.results)),
+        failures=str(statuses[Status.CONTRADICTED]),
+        errors=str(statuses[Status.OPEN]),
+        skipped="0",
+        time=f"{sum(result.seconds for result in run.results):.3f}",
+    )
+    for result in run.results:
+        names = {"classname": printable(result.id), "name": printable(result.method)}
+        case = ElementTree.SubElement(suite, "testcase", names, time=f"{result.seconds:.3f}")
+        body = ElementTree.SubElement(case, _TAGS[result.status])
+        body.text = describe(result)
+        if result.status is not Status.AS_EXPECTED:
+            body.set("message", f"{result.verdict}, but expected: {result.expected}")
+    ElementTree.indent(root)
+    return ElementTree.tostring(root, encoding="unicode", xml_declaration=False) + "\n"

@@ -1,0 +1,1 @@
+"""Templates for the Markdown and HTML reports."""

@@ -1,0 +1,1 @@
+"""Fast exact algorithms that return certificates. docs/solver.md explains them."""

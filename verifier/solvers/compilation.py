@@ -1,0 +1,55 @@
+"""Run a kernel as plain Python on small inputs, and compiled by numba on large ones."""
+
+import hashlib
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from types import FunctionType
+from typing import Any, TypeVar, cast
+
+from verifier.solvers import kernels
+
+Kernel = TypeVar("Kernel", bound=Callable[..., Any])
+
+# Loading numba and its cache takes about as long as this many steps of plain Python.
+STEPS_WORTH_COMPILING = 2_000
+
+_plain_steps: dict[Callable[..., Any], float] = {}
+
+
+def fastest(kernel: Kernel, steps: float) -> Kernel:
+    """The kernel itself, until the work that it has been given would have paid for compiling."""
+    _plain_steps[kernel] = _plain_steps.get(kernel, 0) + steps
+    return kernel if _plain_steps[kernel] < STEPS_WORTH_COMPILING else compiled(kernel)
+
+
+def compiled(kernel: Kernel) -> Kernel:
+    return cast(Kernel, _compile(kernel, on_disk=True))
+
+
+@cache
+def _source_digest() -> str:
+    files = sorted(Path(kernels.__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
+
+
+@cache
+def _compile(kernel: FunctionType, on_disk: bool) -> Any:
+    import numba  # slow to import
+
+    from verifier.solvers.kernels.instructions import REPLACEMENTS
+
+    if kernel in REPLACEMENTS:
+        return REPLACEMENTS[kernel]
+    namespace = dict(kernel.__globals__)
+    for name in kernel.__code__.co_names:
+        callee = namespace.get(name)
+        if isinstance(callee, FunctionType) and callee.__module__.startswith(kernels.__name__):
+            namespace[name] = _compile(callee, on_disk=False)
+    twin = FunctionType(kernel.__code__, namespace)
+    # numba's cache watches only the entry point's own file, so the name carries the rest.
+    twin.__qualname__ = f"{kernel.__qualname__}_{_source_digest()}"
+    try:
+        return numba.njit(twin, cache=on_disk, error_model="numpy", forceinline=not on_disk)
+    except RuntimeError:  # no folder to keep the cache in
+        return numba.njit(twin, error_model="numpy")

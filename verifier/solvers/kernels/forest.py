@@ -1,0 +1,119 @@
+"""The forest of Hochbaum's pseudoflow algorithm. Only its arcs carry flow.
+
+`nodes[v, FIELD]` describes node v. `amounts[v]` is the excess of a root, and for any other node
+the flow on the arc to its parent. The last row of `amounts` is the excess being moved. A tree is
+strong when its root's excess is positive; strong roots wait in a queue for their label.
+"""
+
+import numpy as np
+
+from verifier.core.exact import Array
+from verifier.solvers.kernels.wide import add, clear, is_less, sign, swap
+
+NONE = -1
+LIFTED = (1 << 31) - 1  # the label of a node known to be in the optimal set
+
+PARENT, FIRST_CHILD, NEXT_SIBLING, PREVIOUS_SIBLING = 0, 1, 2, 3
+UNDER_PARENT = 4  # 1 if the arc runs from the node to its parent, 0 if the other way
+LABEL = 5
+NEXT_ARC = 6  # where the search for an arc resumes; NONE for a node that has no arcs
+NEXT_QUEUED = 7
+PLACE = 8  # in the dominance index
+FIELDS = 9
+
+HEAD, TAIL, POPULATION = 0, 1, 2  # of each label
+
+
+def new_forest(amounts: Array) -> tuple[Array, Array]:
+    """One tree for each node; later nodes are queued first."""
+    size = len(amounts) - 1
+    nodes = np.full((size, FIELDS), NONE, np.int32)
+    labels = np.full((size + 3, 3), NONE, np.int32)
+    for label in range(size + 3):
+        labels[label, POPULATION] = 0
+    for node in range(size - 1, -1, -1):
+        strong = sign(amounts, node) > 0
+        nodes[node, LABEL] = 1 if strong else 0
+        labels[nodes[node, LABEL], POPULATION] += 1
+        if strong:
+            enqueue(nodes, labels, node)
+    return nodes, labels
+
+
+def enqueue(nodes: Array, labels: Array, root: int) -> None:
+    label = nodes[root, LABEL]
+    nodes[root, NEXT_QUEUED] = NONE
+    if labels[label, HEAD] == NONE:
+        labels[label, HEAD] = root
+    else:
+        nodes[labels[label, TAIL], NEXT_QUEUED] = root
+    labels[label, TAIL] = root
+
+
+def attach(nodes: Array, child: int, parent: int) -> None:
+    sibling = nodes[parent, FIRST_CHILD]
+    nodes[child, PARENT], nodes[parent, FIRST_CHILD] = parent, child
+    nodes[child, NEXT_SIBLING], nodes[child, PREVIOUS_SIBLING] = sibling, NONE
+    if sibling != NONE:
+        nodes[sibling, PREVIOUS_SIBLING] = child
+
+
+def detach(nodes: Array, child: int) -> None:
+    following, previous = nodes[child, NEXT_SIBLING], nodes[child, PREVIOUS_SIBLING]
+    if previous == NONE:
+        nodes[nodes[child, PARENT], FIRST_CHILD] = following
+    else:
+        nodes[previous, NEXT_SIBLING] = following
+    if following != NONE:
+        nodes[following, PREVIOUS_SIBLING] = previous
+    nodes[child, PARENT] = NONE
+
+
+def hang(nodes: Array, amounts: Array, lower: int, upper: int) -> None:
+    """Turn the tree of `lower` over and hang it from `upper`, taking up its root's excess."""
+    moving = len(amounts) - 1
+    clear(amounts, moving)
+    node, parent, under = lower, upper, 1
+    while node != NONE:
+        former, was_under = nodes[node, PARENT], nodes[node, UNDER_PARENT]
+        if former != NONE:
+            detach(nodes, node)
+        attach(nodes, node, parent)
+        nodes[node, UNDER_PARENT] = under
+        swap(amounts, node, moving)
+        node, parent, under = former, node, 1 - was_under
+
+
+def push(nodes: Array, labels: Array, amounts: Array, node: int) -> None:
+    """Move the excess from `node` to its root. An arc that cannot carry it all is cut."""
+    moving = len(amounts) - 1
+    while nodes[node, PARENT] != NONE:
+        parent = nodes[node, PARENT]
+        if nodes[node, UNDER_PARENT] == 1:
+            add(amounts, node, amounts, moving, 1)
+        else:
+            if is_less(amounts, node, moving):
+                swap(amounts, node, moving)
+                detach(nodes, node)
+                enqueue(nodes, labels, node)
+            add(amounts, node, amounts, moving, -1)
+        node = parent
+    was_strong = sign(amounts, node) > 0
+    add(amounts, node, amounts, moving, 1)
+    if not was_strong and sign(amounts, node) > 0:
+        enqueue(nodes, labels, node)
+
+
+def first_with_label(nodes: Array, sibling: int, label: int) -> int:
+    while sibling != NONE and nodes[sibling, LABEL] != label:
+        sibling = nodes[sibling, NEXT_SIBLING]
+    return sibling
+
+
+def next_in_tree(nodes: Array, node: int) -> int:
+    """The node after `node` in a depth-first walk from its root."""
+    if nodes[node, FIRST_CHILD] != NONE:
+        return int(nodes[node, FIRST_CHILD])
+    while nodes[node, PARENT] != NONE and nodes[node, NEXT_SIBLING] == NONE:
+        node = nodes[node, PARENT]
+    return NONE if nodes[node, PARENT] == NONE else int(nodes[node, NEXT_SIBLING])

@@ -1,0 +1,46 @@
+"""The primitives of `lanes` as vector instructions: numba does not find these in a loop."""
+
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic
+
+from verifier.solvers.kernels import lanes
+
+_INT32, _INT64 = ir.IntType(32), ir.IntType(64)
+_VECTOR = ir.VectorType(_INT32, lanes.LANES)
+_ZEROS = ir.Constant(_VECTOR, None)
+
+
+def _lane_test(test: Callable[[Any, Any, Any], Any]) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        cells, row, number = arguments
+        data = context.make_array(signature.args[0])(context, builder, cells).data
+        start = builder.gep(data, [builder.mul(row, _INT64(lanes.LANES))])
+        vector = builder.load(builder.bitcast(start, _VECTOR.as_pointer()), align=4)
+        first = builder.insert_element(_ZEROS, number, _INT32(0))
+        passed = test(builder, vector, builder.shuffle_vector(first, first, _ZEROS))
+        return builder.zext(builder.bitcast(passed, ir.IntType(lanes.LANES)), _INT64)
+
+    def declare(typing_context: Any, cells: Any, row: Any, number: Any) -> Any:
+        return types.int64(types.int32[:, :, ::1], types.int64, types.int32), generate
+
+    return intrinsic(declare)
+
+
+def _count_trailing_zeros(typing_context: Any, mask: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], ir.IntType(1)(0))
+
+    return types.int64(types.int64), generate
+
+
+REPLACEMENTS: dict[Any, Any] = {
+    lanes.lanes_at_least: _lane_test(lambda b, row, bound: b.icmp_signed(">=", row, bound)),
+    lanes.lanes_tagged: _lane_test(
+        lambda b, row, tag: b.icmp_signed("!=", b.and_(row, tag), _ZEROS)
+    ),
+    lanes.lowest_lane: intrinsic(_count_trailing_zeros),
+}

@@ -1,0 +1,128 @@
+"""Exact isotonic regression."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from verifier.core.certificate import Flow, RegressionCertificate
+from verifier.core.columns import exact_column, weight_column
+from verifier.core.errors import InputError
+from verifier.core.exact import Array, Ratios, magnitude, with_headroom
+from verifier.core.order import read_points
+from verifier.solvers.compilation import fastest
+from verifier.solvers.kernels.chain import pool_adjacent_violators
+from verifier.solvers.kernels.level_sets import level_sets
+from verifier.solvers.limbs import from_limbs, limb_count, to_limbs
+from verifier.solvers.nodes import Nodes, grouped_sums
+
+_EXACT_IN_FLOAT = 1 << 53
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """The level sets from the lowest up: each node's, and each one's weighted sum and weight."""
+
+    of_node: Array
+    sums: Array
+    masses: Array
+    flow: Callable[[], Flow]
+
+
+@dataclass(frozen=True, eq=False)
+class Regression:
+    """An isotonic regression, with one value for each row in the order given."""
+
+    _nodes: Nodes = field(repr=False)
+    _targets: Ratios = field(repr=False)
+    _weights: Ratios = field(repr=False)
+    _levels: Levels = field(repr=False)
+
+    @cached_property
+    def _level_of_row(self) -> Array:
+        return np.asarray(self._levels.of_node[self._nodes.of_row])
+
+    @cached_property
+    def values(self) -> Array:
+        """The fit, each value rounded to the nearest float."""
+        sums, masses, scale = self._levels.sums, self._levels.masses, self._targets.denominator
+        if max(magnitude(sums), magnitude(masses) * scale) > _EXACT_IN_FLOAT:
+            sums, masses = sums.astype(object), masses.astype(object)
+        try:
+            return np.asarray((sums / (masses * scale)).astype(np.float64)[self._level_of_row])
+        except OverflowError:
+            raise InputError("the fit is too large for floats; read .exact instead") from None
+
+    @cached_property
+    def exact(self) -> tuple[Fraction, ...]:
+        """The fit as fractions."""
+        pairs = zip(self._levels.sums.tolist(), self._levels.masses.tolist(), strict=True)
+        means = [Fraction(total, mass * self._targets.denominator) for total, mass in pairs]
+        return tuple(means[level] for level in self._level_of_row.tolist())
+
+    @cached_property
+    def certificate(self) -> RegressionCertificate:
+        """A proof of optimality, for `verifier.check_certificate`."""
+        levels, flow = self._levels, self._nodes.flow_on_rows(self._levels.flow())
+        problem = (self._nodes.points, self._targets, self._weights)
+        return RegressionCertificate(*problem, self._level_of_row, levels.sums, levels.masses, flow)
+
+
+def isotonic_regression(X: Any, y: Any, weights: Any = None) -> Regression:
+    """The monotone vector nearest to `y` in weighted squared error.
+
+    `X` is an array or data frame of features, or a `Poset`. Equal rows get equal values.
+
+    >>> isotonic_regression([[0, 0], [1, 0], [0, 1]], [1, 0, 3]).exact
+    (Fraction(1, 2), Fraction(1, 2), Fraction(3, 1))
+    """
+    points = read_points(X)
+    targets = exact_column(y, "y", points.size)
+    return regress(Nodes.merge(points), targets, weight_column(weights, points.size))
+
+
+def regress(nodes: Nodes, targets: Ratios, weights: Ratios) -> Regression:
+    weighted = with_headroom(targets.numerators, magnitude(weights.numerators)) * weights.numerators
+    sums, masses = nodes.add_up(weighted), nodes.add_up(weights.numerators)
+    total_mass = int(with_headroom(masses, len(masses)).sum())
+    # No weight, excess or flow that the kernels meet is larger than this.
+    bound = 2 * magnitude(targets.numerators) * total_mass**2
+    if nodes.is_chain:
+        levels = _chain_levels(sums, masses, bound)
+    else:
+        levels = _order_levels(nodes, sums, masses, int(targets.numerators.min()), bound)
+    return Regression(nodes, targets, weights, levels)
+
+
+def _chain_levels(sums: Array, masses: Array, bound: int) -> Levels:
+    if limb_count(bound) == 1:
+        sums, masses = sums.astype(np.int64, copy=False), masses.astype(np.int64, copy=False)
+        pool = fastest(pool_adjacent_violators, len(sums) / 200)
+    else:
+        sums, masses, pool = sums.astype(object), masses.astype(object), pool_adjacent_violators
+    ends, level_sums, level_masses = pool(sums, masses)
+    of_node = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
+
+    def flow() -> Flow:
+        surplus = sums * level_masses[of_node] - masses * level_sums[of_node]
+        lower = np.arange(len(sums) - 1)
+        return Flow(lower, lower + 1, np.cumsum(surplus)[:-1])
+
+    return Levels(of_node, level_sums, level_masses, flow)
+
+
+def _order_levels(nodes: Nodes, sums: Array, masses: Array, lowest: int, bound: int) -> Levels:
+    limbs = limb_count(bound)
+    # The wide product takes no negative factor, and a shift of all targets changes no weight.
+    shifted = with_headroom(sums, 2) - lowest * with_headroom(masses, 2 * abs(lowest) + 1)
+    of_node, ends, flows = fastest(level_sets, nodes.size)(
+        nodes.graph, to_limbs(shifted, limbs), to_limbs(masses, limbs)
+    )
+    count = int(of_node.max()) + 1
+    level_sums, level_masses = (grouped_sums(part, of_node, count) for part in (sums, masses))
+    return Levels(
+        of_node, level_sums, level_masses, lambda: Flow(ends[:, 0], ends[:, 1], from_limbs(flows))
+    )
