@@ -9,29 +9,40 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from hypothesis import strategies as st
 
-from verifier.core.order import Poset, Preorder
+from verifier.core.order import Poset, Preorder, members
 from verifier.core.sample import Sample
 from verifier.strategies._arguments import class_counts, require_range
 
 
 class _Row(NamedTuple):
     label: int
-    links: list[int]
+    links: int  # as bits, bit i joins the row to the one i + 1 places before it
+    spare: int
     tie: int  # if positive, picks an earlier row to be tied with
     rank: int  # rows are numbered in this order, so that numbering is no linear extension
+    kept: int  # 0 drops the point but keeps the relations through it, which deleting it may not
 
+
+_PART_BITS = 6
 
 Edges: TypeAlias = Iterator[tuple[int, int]]
 Shape: TypeAlias = Callable[[Sequence[_Row]], Edges]
 Order = TypeVar("Order", bound=Preorder)
 
 
-def _linked(rows: Sequence[_Row], most: int | None = None) -> Edges:
-    return ((link % at, at) for at, row in enumerate(rows) if at for link in row.links[:most])
+def _linked(rows: Sequence[_Row]) -> Edges:
+    for at, row in enumerate(rows):
+        yield from ((at - 1 - back, at) for back in members(row.links) if back < at)
+
+
+def _thinly_linked(rows: Sequence[_Row]) -> Edges:
+    return _linked([row._replace(links=row.links & row.spare) for row in rows])
 
 
 def _sparse(rows: Sequence[_Row]) -> Edges:
-    return _linked(rows, most=2)
+    for at, row in enumerate(rows):
+        picks = (pick % (at + 1) for pick in (row.links, row.spare))
+        yield from ((at - back, at) for back in picks if back)
 
 
 def _dense(rows: Sequence[_Row]) -> Edges:
@@ -48,18 +59,18 @@ def _antichain(rows: Sequence[_Row]) -> Edges:
 
 
 def _tree(rows: Sequence[_Row]) -> Edges:
-    return ((sum(row.links) % at, at) for at, row in enumerate(rows) if at)
+    return ((row.links % at, at) for at, row in enumerate(rows) if at)
 
 
 def _layered(rows: Sequence[_Row]) -> Edges:
     previous: list[int] = []
     layer: list[int] = []
     for at, row in enumerate(rows):
-        if layer and sum(row.links) % 3 == 1:
+        if layer and row.spare % 3 == 1:
             previous, layer = layer, []
         layer.append(at)
         if previous:
-            yield from ((previous[link % len(previous)], at) for link in row.links or [0])
+            yield from ((previous[bit % len(previous)], at) for bit in members(row.links or 1))
 
 
 def _grid_edges(size: int, width: int) -> Edges:
@@ -68,30 +79,35 @@ def _grid_edges(size: int, width: int) -> Edges:
 
 
 def _grid(rows: Sequence[_Row]) -> Edges:
-    return _grid_edges(len(rows), 2 + sum(rows[0].links) % 3)
+    return _grid_edges(len(rows), 2 + rows[0].links % 3)
 
 
 # `_linked` reaches every poset. It comes first so that the others can shrink into it.
-_ALL_SHAPES = (_linked, _sparse, _linked, _tree, _layered, _grid, _dense, _chain, _antichain)
+_ALL_SHAPES = (_linked, _thinly_linked, _sparse, _tree, _layered, _grid, _dense, _chain, _antichain)
 
 
 def _rows(
     min_size: int, max_size: int, labels: st.SearchStrategy[int], ties: bool
 ) -> st.SearchStrategy[list[_Row]]:
-    links = st.lists(st.integers(0, max(0, max_size - 2)), max_size=max_size - 1)
+    # Hypothesis draws narrow ranges evenly and wide ones mostly small, so wide masks come in parts.
+    parts = st.tuples(*[st.integers(0, (1 << _PART_BITS) - 1)] * -(-(max_size - 1) // _PART_BITS))
+    links = parts.map(lambda drawn: sum(part << _PART_BITS * at for at, part in enumerate(drawn)))
     tie = st.integers(0, 4 * max_size).map(lambda pick: max(0, pick - 3 * max_size))
-    row = st.tuples(labels, links, tie if ties else st.just(0), st.integers(0, max_size - 1))
+    rank, kept = st.integers(0, max_size - 1), st.integers(0, 15)
+    row = st.tuples(labels, links, links, tie if ties else st.just(0), rank, kept)
     return st.lists(row.map(_Row._make), min_size=min_size, max_size=max_size)
 
 
-def _assemble(kind: type[Order], shape: Shape, rows: Sequence[_Row]) -> tuple[Order, list[int]]:
+def _assemble(
+    kind: type[Order], shape: Shape, rows: Sequence[_Row], min_size: int
+) -> tuple[Order, list[int]]:
     edges = list(shape(rows))
     for at, row in enumerate(rows):
         if at and row.tie:
             edges += [(at, (row.tie - 1) % at), ((row.tie - 1) % at, at)]
-    listing = sorted(range(len(rows)), key=lambda at: rows[at].rank)
-    name = {at: place for place, at in enumerate(listing)}
-    closure = Preorder(len(rows), [(name[lower], name[upper]) for lower, upper in edges]).below
+    dropped = [at for at, row in enumerate(rows) if not row.kept][: max(0, len(rows) - min_size)]
+    listing = sorted(set(range(len(rows))).difference(dropped), key=lambda at: (rows[at].rank, at))
+    closure = Preorder(len(rows), edges).restricted(listing).below
     return kind.from_down_sets(closure), [rows[at].label for at in listing]
 
 
@@ -100,7 +116,10 @@ def _orders(
 ) -> st.SearchStrategy[Order]:
     require_range("size", min_size, max_size, 1)
     rows = _rows(min_size, max_size, st.just(0), ties=kind is Preorder)
-    return st.tuples(st.sampled_from(shapes), rows).map(lambda drawn: _assemble(kind, *drawn)[0])
+    # Dropping points could spoil a promised shape.
+    fewest = min_size if len(shapes) > 1 else max_size
+    drawn = st.tuples(st.sampled_from(shapes), rows)
+    return drawn.map(lambda parts: _assemble(kind, *parts, fewest)[0])
 
 
 def posets(*, min_size: int = 1, max_size: int = 8) -> st.SearchStrategy[Poset]:
@@ -170,7 +189,7 @@ def labelled_samples(
 
     def sample(drawn: tuple[int, Shape, list[_Row]]) -> Sample:
         classes, shape, listed = drawn
-        order, labels = _assemble(Preorder if ties else Poset, shape, listed)
+        order, labels = _assemble(Preorder if ties else Poset, shape, listed, min_size)
         return Sample(order, [first_label + y % classes for y in labels], classes, first_label)
 
     return st.tuples(counts, st.sampled_from(_ALL_SHAPES), rows).map(sample)

@@ -1,7 +1,8 @@
 from collections import Counter
 
+import hypothesis
 import pytest
-from hypothesis import find, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
@@ -9,7 +10,11 @@ from verifier import Distribution, Loss, Poset, Preorder, reference, strategies
 from verifier.core.loss_conditions import bends
 from verifier.engines import isomorphism
 
-SEARCH = settings(max_examples=2000)
+
+def find(strategy, condition, settings=None):
+    return hypothesis.find(
+        strategy, condition, settings=settings or hypothesis.settings(max_examples=2000)
+    )
 
 
 def covered_counts(order):
@@ -76,7 +81,7 @@ def test_values_shrink_to_minimal_ones():
 
 
 def test_numbering_is_not_always_a_linear_extension():
-    found = find(strategies.posets(), lambda p: any(a > b for a, b in p.covers()), settings=SEARCH)
+    found = find(strategies.posets(), lambda p: any(a > b for a, b in p.covers()))
     assert found == Preorder(2, [(1, 0)])
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -23,8 +24,11 @@ from verifier.core.loss import Loss
 from verifier.core.order import Preorder
 from verifier.core.sample import Batch, Sample
 from verifier.engines.certified import Certified
+from verifier.engines.check import Scope
+from verifier.engines.exhaustive import Listed
 from verifier.engines.predicate import Case, Finding
 from verifier.engines.random import Random
+from verifier.engines.settings import Settings
 from verifier.solvers.classification import isotonic_classification
 from verifier.solvers.multiple import multiple_isotonic_regression
 from verifier.solvers.regression import isotonic_regression
@@ -100,6 +104,20 @@ def _tables(features: int) -> st.SearchStrategy[Case]:
     )
 
 
+def _small_tables(settings: Settings) -> Scope[Case]:
+    most = 3 + settings.grid_level
+
+    def cases() -> Iterator[Case]:
+        for size in range(1, most + 1):
+            chain = tuple((at,) for at in range(size))
+            plane = ((0, 0), (1, 0), (0, 1), (1, 1), (2, 0))[:size]
+            for rows, targets in product((chain, plane), product(range(3), repeat=size)):
+                exact = tuple(map(Fraction, targets))
+                yield {"rows": rows, "targets": exact, "weights": tuple(range(1, size + 1))}
+
+    return Scope(f"a chain and a grid of up to {most} weighted rows; all targets in 0, 1, 2", cases)
+
+
 # A fixed table, given by formulas so that every release can rebuild it.
 _ROWS = [[at * 7 % 5, at * 3 % 4, at * at % 3] for at in range(24)]
 _LABELS = [1 + (sum(row) + at * 5 % 7) // 5 for at, row in enumerate(_ROWS)]
@@ -138,10 +156,11 @@ CLAIMS = [
         f"{_AGREES} isotonic_regression gives the least-squares monotone fit.",
         regressions_agree,
         [
+            Listed(_small_tables),
             Random(
                 st.integers(1, 3).flatmap(_tables),
                 "up to 7 rows of 1 to 3 features, with ties, weights and values past 2^63",
-            )
+            ),
         ],
     ),
     _certified("regression", isotonic_regression, "the isotonic regression"),

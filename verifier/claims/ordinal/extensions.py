@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import partial
 from itertools import combinations
 
+import numpy as np
 from hypothesis import strategies as st
 
 from verifier import strategies

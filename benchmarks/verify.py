@@ -1,0 +1,50 @@
+"""Wall time of the profiles, of the 8-point sweep, and of the pytest plugin."""
+
+import json
+import os
+import tempfile
+from pathlib import Path
+
+from measuring import command_seconds, header, row
+
+
+def plugin_cost():
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "test_one.py").write_text("def test_one():\n    assert 1 + 1 == 2\n")
+        times = {(): [], ("-p", "no:monocheck"): []}
+        for _ in range(15):
+            for options, taken in times.items():
+                taken.append(command_seconds("-q", *options, module="pytest", cwd=folder)[0])
+    with_plugin, without = map(min, times.values())
+    return with_plugin - without
+
+
+def main():
+    command_seconds("verify", "--profile=quick")  # compiles the kernels
+    header(f"command, on {os.cpu_count()} cores", "seconds", "note")
+    row("`--help`", f"{command_seconds('--help', repeats=5)[0]:.2f}", "")
+    for profile in ("quick", "standard"):
+        took, out = command_seconds("verify", f"--profile={profile}", "--json")
+        row(
+            f"`verify --profile {profile}`",
+            f"{took:.1f}",
+            f"{len(json.loads(out)['results'])} results",
+        )
+    theorems = [f"ordinal.theorem-{number}" for number in (3, 4, 7, 8)]
+    took, out = command_seconds("verify", *theorems, "--max-points=8", "--json")
+    swept = [r["values"] for r in json.loads(out)["results"] if r["verdict"] == "exhausted"]
+    counts = ", ".join(f"{values['cases_on_posets'][7]:,}" for values in swept)
+    row("Theorems 3, 4, 7 and 8, `--max-points 8`", f"{took:.1f}", f"cases on 8 points: {counts}")
+    took, _ = command_seconds(
+        "--pyargs", "verifier", "-n2", "--monocheck-report=out", module="pytest"
+    )
+    row("`pytest --pyargs verifier -n2`", f"{took:.1f}", "standard profile")
+    row(
+        "the plugin, in an unrelated pytest run",
+        f"{plugin_cost():.3f}",
+        "least of 15 runs each way",
+    )
+
+
+if __name__ == "__main__":
+    main()
