@@ -9,6 +9,7 @@ from verifier import (
     CertificateError,
     Loss,
     Poset,
+    Preorder,
     check_certificate,
     isotonic_classification,
     isotonic_regression,
@@ -78,10 +79,17 @@ def test_one_fall_among_thousands_of_rows_is_found(features):
     rng = np.random.default_rng(features)
     X = rng.integers(0, 10**6, (3000, features))
     values = np.argsort(np.argsort(X.sum(axis=1), kind="stable")) // 2 * 2
-    assert Dominance(Features.read(X + 0)).is_monotone(X.sum(axis=1))
+    assert Dominance(Features.read(X)).is_monotone(X.sum(axis=1))
     for row in rng.integers(0, len(X), 10):
         nudged = Features.read(np.vstack([X, X[row] + np.eye(features, dtype=int)[0]]))
         assert not Dominance(nudged).is_monotone(np.append(values, values[row] - 1))
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 3)] * 2, st.integers(0, 6)), min_size=1, max_size=6))
+def test_the_planar_test_equals_the_definition(rows):
+    X, values = np.array(rows)[:, :2], np.array(rows)[:, 2]
+    expected = Preorder.from_features(X).is_monotone(values)
+    assert Dominance(Features.read(X)).is_monotone(values) == expected
 
 
 def test_certificates_survive_json(chain):

@@ -174,9 +174,7 @@ def test_exact_areas_match_a_fine_grid(mirrored):
     centres = np.indices((cells, cells)).reshape(2, -1).T + 0.5
     reached = (centres[:, None] <= X if mirrored else centres[:, None] >= X).all(axis=2)
     expected = np.bincount(np.where(reached, ranks, -1).max(axis=1) + 1, minlength=8) / cells**2
-    areas = np.zeros(8)
-    for region in consistency.RISING.regions(
-        np.rint(X * (SIDE / cells)).astype(int), [ranks], mirrored
-    ):
-        areas[region.ranks[0] + 1] += float(region.mass)
+    scaled = np.rint(X * (SIDE / cells)).astype(int)
+    regions = consistency.RISING.regions(scaled, [ranks], mirrored)
+    areas = np.bincount(regions.ranks[:, 0] + 1, regions.masses.numerators, minlength=8) / SIDE**2
     assert areas == pytest.approx(expected, abs=1e-5)

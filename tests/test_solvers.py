@@ -82,9 +82,9 @@ def test_weighted_classification_equals_brute_force(either_way, table, rows):
 
 @pytest.mark.parametrize("features", [1, 2, 3, 6])
 @pytest.mark.parametrize("direction", [1, 0, -1])
-def test_larger_problems_are_certified(features, direction):
+def test_larger_problems_are_certified(either_way, features, direction):
     rng = np.random.default_rng([features, direction + 1])
-    X = rng.integers(0, 60, (2500, features))
+    X = rng.integers(0, 60, (150 if compilation.STEPS_WORTH_COMPILING else 5000, features))
     signal = direction * X.mean(axis=1) / 15 + rng.normal(size=len(X))
     weights = rng.integers(0, 4, len(X))
     check_certificate(isotonic_regression(X, signal, weights).certificate)
@@ -92,6 +92,16 @@ def test_larger_problems_are_certified(features, direction):
     check_certificate(multiple_isotonic_regression(X, labels).certificate)
     for loss in ("absolute", "squared", "zero-one", "linear:1/3"):
         check_certificate(isotonic_classification(X, labels, loss, weights).certificate)
+
+
+@pytest.mark.parametrize("slope", [-1, 0, 1, 30])
+def test_long_chains_with_weightless_stretches(either_way, slope):
+    rng, size = np.random.default_rng(slope + 1), 3000
+    y = slope * np.arange(size) // 100 + rng.integers(0, 9, size)
+    weights = rng.integers(0, 3, size) * (np.arange(size) // 600 % 2)
+    for points in (np.arange(size), Poset.chain(size)):
+        check_certificate(isotonic_regression(points, y).certificate)
+        check_certificate(isotonic_regression(points, y, weights).certificate)
 
 
 def test_a_large_grid_given_by_edges_equals_the_same_grid_given_by_features():

@@ -3,6 +3,7 @@
 import numpy as np
 
 from verifier.core.certificate import Flow
+from verifier.core.columns import dense_ranks
 from verifier.core.errors import CertificateError
 from verifier.core.exact import Array, with_headroom
 from verifier.core.order import Points, Preorder
@@ -29,9 +30,9 @@ class Dominance:
             self.groups = points.tie_groups
         else:
             self._ranks = points.ranks()
-            self.groups = self._ranks[:, 0]
+            self.groups = self._ranks[:, 0].astype(np.int64)
             for column in self._ranks.T[1:]:
-                self.groups = np.unique(self.groups * self.size + column, return_inverse=True)[1]
+                self.groups = dense_ranks(self.groups * self.size + column).astype(np.int64)
 
     def relates(self, lower: Array, upper: Array) -> Array:
         """For each pair of rows, whether it is plain that lower ⪯ upper: by an edge or a tie."""
@@ -43,6 +44,12 @@ class Dominance:
     def is_monotone(self, values: Array) -> bool:
         if self._edges is not None:
             return bool((values[self._edges[:, 0]] <= values[self._edges[:, 1]]).all())
+        if self._ranks.shape[1] <= 2:
+            rows = np.argsort(self.groups)
+            ties_agree = (np.diff(values[rows]) == 0) | (np.diff(self.groups[rows]) != 0)
+            return bool(ties_agree.all()) and not _falls_in_plane(
+                self._ranks[rows, -1], values[rows]
+            )
         # A fall is a pair with x ⪯ x' and -value ≤ -value' - 1: dominance in one more coordinate.
         lows, highs = (np.vstack([self._ranks.T, -values - shift]) for shift in (0, 1))
         return not _any_dominated(lows.astype(np.int32), highs.astype(np.int32))
@@ -70,6 +77,21 @@ class Dominance:
             changes,
         )
         return np.asarray(balances[group_of])
+
+
+def _falls_in_plane(heights: Array, values: Array) -> bool:
+    """For points in lexicographic order: whether one is at least as high as an earlier one whose
+    value is greater. Two values first differ at some bit, so each bit is tried in turn."""
+    heights, values, span = heights.astype(np.int64), dense_ranks(values), len(heights) + 1
+    for bit in reversed(range(int(values.max()).bit_length())):
+        # Points come grouped by their higher bits; the offset restarts the minimum in each group.
+        offsets, is_greater = (values >> bit + 1).astype(np.int64) * span, values >> bit & 1 == 1
+        lowest = np.minimum.accumulate(np.where(is_greater, heights, span - 1) - offsets)
+        if (~is_greater & (lowest <= heights - offsets)).any():
+            return True
+        regrouped = np.argsort(values >> bit, kind="stable")
+        heights, values = heights[regrouped], values[regrouped]
+    return False
 
 
 def _any_dominated(lows: Array, highs: Array) -> bool:

@@ -10,7 +10,15 @@ from typing import Any, Self
 import numpy as np
 
 from verifier.core.errors import InputError
-from verifier.core.exact import Array, Ratios, rational, shown, with_headroom
+from verifier.core.exact import (
+    Array,
+    Ratios,
+    integer_type,
+    magnitude,
+    rational,
+    shown,
+    with_headroom,
+)
 
 _FLOAT_BITS = 53
 
@@ -42,9 +50,22 @@ class Features:
     def size(self) -> int:
         return len(self.columns[0])
 
+    @property
+    def is_rising_chain(self) -> bool:
+        """Whether there is one column and it rises strictly."""
+        return len(self.columns) == 1 and bool((self.columns[0][:-1] < self.columns[0][1:]).all())
+
     def ranks(self) -> Array:
-        """Each value's place among its column's distinct values; shape (rows, columns)."""
-        return np.stack([np.unique(column, return_inverse=True)[1] for column in self.columns], 1)
+        """The dense ranks of each column, with shape (rows, columns)."""
+        return np.array([dense_ranks(column) for column in self.columns]).T
+
+
+def dense_ranks(column: Array) -> Array:
+    """Each value's place among the distinct values, as int32."""
+    rows = np.argsort(column)
+    ordered, ranks = column[rows], np.zeros(len(column), dtype=np.int32)
+    ranks[rows[1:]] = np.cumsum(ordered[1:] != ordered[:-1], dtype=np.int32)
+    return ranks
 
 
 def _level_codes(column: Any) -> Any:
@@ -82,9 +103,9 @@ def number_column(values: Any, what: str, size: int | None = None) -> Array:
     if size is not None and len(column) != size:
         raise InputError(f"{what} has {len(column):,} rows, but X has {size:,}")
     if column.dtype.kind == "b":
-        return column.astype(np.int64)
+        return column.astype(np.int16)
     if column.dtype.kind in "iu":
-        return column.copy()
+        return column.astype(integer_type(magnitude(column)))
     if column.dtype.kind == "f" and column.itemsize <= 8 and np.isfinite(column).all():
         return column.astype(np.float64)
     exact = [_stored_value(value, f"row {row} of {what}") for row, value in enumerate(column)]
@@ -101,11 +122,17 @@ def _stored_value(value: object, what: str) -> Fraction:
 
 def exact_column(values: Any, what: str, size: int | None = None) -> Ratios:
     """A column as rationals. A float is data here, so it counts as the binary number it is."""
+    column = compact_column(values, what, size)
+    return Ratios(with_headroom(column.numerators), column.denominator)
+
+
+def compact_column(values: Any, what: str, size: int | None = None) -> Ratios:
+    """The same, but the integers may be of a narrow type that leaves no room for arithmetic."""
     column = number_column(values, what, size)
     if column.dtype.kind == "O":
         return Ratios.of(column)
     if column.dtype.kind != "f":
-        return Ratios(with_headroom(column))
+        return Ratios(column)
     mantissas, exponents = np.frexp(column)
     digits = np.ldexp(mantissas, _FLOAT_BITS).astype(np.int64)
     # Dropping trailing zero bits keeps whole numbers and halves small.
@@ -121,7 +148,7 @@ def exact_column(values: Any, what: str, size: int | None = None) -> Ratios:
 def weight_column(weights: Any, size: int) -> Ratios:
     """Row weights: none negative and not all zero. `None` weighs every row 1."""
     if weights is None:
-        return Ratios(np.ones(size, dtype=np.int64))
+        return Ratios(np.broadcast_to(np.int64(1), size))
     column = exact_column(weights, "weights", size)
     if (negative := np.flatnonzero(column.numerators < 0)).size:
         raise InputError(f"row {negative[0]} of weights is negative")

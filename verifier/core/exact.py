@@ -84,8 +84,14 @@ def integer_type(bound: int) -> type[Any]:
     return object
 
 
+def _distinct_part(integers: Array) -> Array:
+    """A broadcast array repeats one value."""
+    return integers[:1] if integers.strides == (0,) else integers
+
+
 def magnitude(integers: Array) -> int:
     """The largest absolute value, as a Python integer, and at least 1."""
+    integers = _distinct_part(integers)
     return max(1, int(integers.max(initial=0)), -int(integers.min(initial=0)))
 
 
@@ -109,6 +115,11 @@ class Ratios:
         denominator = math.lcm(*{value.denominator for value in table.flat})
         scaled = [value.numerator * (denominator // value.denominator) for value in table.flat]
         return cls(with_headroom(np.array(scaled, dtype=object).reshape(table.shape)), denominator)
+
+    @property
+    def is_all_ones(self) -> bool:
+        """Whether every numerator is 1."""
+        return bool((_distinct_part(self.numerators) == 1).all())
 
     def __getitem__(self, index: Any) -> "Ratios":
         return Ratios(np.asarray(self.numerators[index]), self.denominator)

@@ -121,6 +121,12 @@ class Preorder:
         graph = coo_array((np.ones(len(lower), dtype=bool), (lower, upper)), (self.size,) * 2)
         return np.asarray(csgraph.connected_components(graph, connection="strong")[1], np.int64)
 
+    @cached_property
+    def is_rising_chain(self) -> bool:
+        """Whether the edges are just those of `chain`."""
+        lower, upper = self.edges.T
+        return np.array_equal(lower, np.arange(self.size - 1)) and np.array_equal(upper, lower + 1)
+
     def covers(self) -> list[tuple[int, int]]:
         """The edges of the Hasse diagram, and one cycle through each group of tied points."""
         return _fewest_edges(self.below)

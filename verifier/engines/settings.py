@@ -45,7 +45,7 @@ class Settings:
 
 PROFILES = {
     "quick": Settings(5, 3, 20, 4, 0, (20, 1_000), shrink=False),
-    "standard": Settings(7, 5, 200, 12, 1, (100, 1_000, 10_000)),
+    "standard": Settings(7, 5, 200, 12, 1, (100, 3_000, 100_000)),
     "deep": Settings(9, 7, 5_000, 20, 2, (100, 1_000, 10_000, 100_000)),
 }
 

@@ -60,13 +60,17 @@ class Statistical(Check):
     quantity: str
     setting: str
     trend: Trend
+    largest: int | None = None
     series: int = 2
 
+    def _sizes(self, settings: Settings) -> list[int]:
+        return sorted({min(size, self.largest or size) for size in settings.sample_sizes})
+
     def _error_rate(self, settings: Settings) -> Fraction:
-        return Fraction(self.series * len(settings.sample_sizes), 2 ** (REPLICATES - 1))
+        return Fraction(self.series * len(self._sizes(settings)), 2 ** (REPLICATES - 1))
 
     def scope(self, settings: Settings) -> str:
-        sizes = "; ".join(f"{size:,}" for size in settings.sample_sizes)
+        sizes = "; ".join(f"{size:,}" for size in self._sizes(settings))
         return (
             f"{self.setting}; {REPLICATES} training sets at each of n = {sizes}. "
             f"The {self.quantity}: {self.trend.description}, at an error rate of at most "
@@ -75,7 +79,7 @@ class Statistical(Check):
 
     def run(self, predicate: Predicate, settings: Settings, shard: int) -> Outcome:
         columns: dict[str, list[list[Fraction]]] = {}
-        for size in settings.sample_sizes:
+        for size in self._sizes(settings):
             draws = []
             for replicate in range(REPLICATES):
                 settings.seconds_left()
@@ -87,13 +91,13 @@ class Statistical(Check):
         if len(columns) != self.series:
             raise ValueError(f"the error rate is for {self.series} series, not {len(columns)}")
         values = {
-            "curves": [_curve(name, settings.sample_sizes, rows) for name, rows in columns.items()],
+            "curves": [_curve(name, self._sizes(settings), rows) for name, rows in columns.items()],
             "quantity": self.quantity,
             "error_rate": str(self._error_rate(settings)),
         }
-        outcome = Outcome(Verdict.SAMPLED, REPLICATES * len(settings.sample_sizes), values=values)
+        outcome = Outcome(Verdict.SAMPLED, REPLICATES * len(self._sizes(settings)), values=values)
         spans = ([(row[0], row[-1]) for row in rows] for rows in columns.values())
-        if all(self.trend.is_shown(series, settings.sample_sizes) for series in spans):
+        if all(self.trend.is_shown(series, self._sizes(settings)) for series in spans):
             return outcome
         return replace(outcome, verdict=Verdict.UNDECIDED, reason="the intervals do not show it")
 

@@ -16,7 +16,8 @@ from verifier.core.order import read_points
 from verifier.solvers.compilation import fastest
 from verifier.solvers.costs import Costs, read_costs, weighted
 from verifier.solvers.kernels.arcs import Graph
-from verifier.solvers.kernels.pseudoflow import cut
+from verifier.solvers.kernels.cut import cut
+from verifier.solvers.kernels.plane import new_scratch
 from verifier.solvers.limbs import from_limbs, limb_count, to_limbs
 from verifier.solvers.nodes import Nodes, grouped_sums
 
@@ -97,13 +98,14 @@ def isotonic_classification(
     problem = _Problem(Nodes.merge(points), costs, weight_column(weights, points.size))
     rows_are_convex = (np.diff(problem.savings, axis=1) <= 0).all()
     solve = _by_thresholds if rows_are_convex else _by_layers
-    least, greatest = solutions = (solve(problem, LEAST), solve(problem, GREATEST))
+    least = solve(problem, LEAST)
+    greatest = _over(least, problem) if solve is _by_thresholds else solve(problem, GREATEST)
     charged = costs.table.numerators[costs.positions, least.positions]
     total = with_headroom(weighted(charged, problem.weights.numerators), points.size).sum()
     total_loss = Fraction(int(total), costs.table.denominator * problem.weights.denominator)
     labels = _label_values(costs.classes)
     return Classification(
-        labels[least.positions], labels[greatest.positions], total_loss, problem, solutions
+        labels[least.positions], labels[greatest.positions], total_loss, problem, (least, greatest)
     )
 
 
@@ -119,42 +121,58 @@ def _label_values(classes: Ratios) -> Array:
     return exact
 
 
-def _best_upper_set(graph: Graph, members: Array, gains: Array, local: Array) -> tuple[Array, Flow]:
+def _best_upper_set(
+    graph: Graph, members: Array, gains: Array, scratch: Array
+) -> tuple[Array, Flow]:
     limbs = limb_count(2 * magnitude(gains) * len(gains))
     ends, flows = np.empty((len(members), 2), np.int32), np.empty((len(members), limbs), np.int64)
     amounts = to_limbs(np.append(gains, 0), limbs)
     solve = fastest(cut, len(members) / 4)
-    chosen = solve(graph, members.astype(np.int32), amounts, local, ends, flows)
+    chosen = solve(graph, members.astype(np.int32), amounts, scratch, ends, flows)
     return chosen, Flow(ends[:, 0], ends[:, 1], from_limbs(flows))
 
 
-def _by_thresholds(problem: _Problem, side: int) -> _Solution:
-    """With convex rows, a cut at the middle threshold splits the problem in two."""
-    nodes = problem.nodes
-    positions, local = np.zeros(nodes.size, np.int64), np.zeros(nodes.size, np.int32)
-    proofs: list[tuple[Flow, range]] = []
+def _by_thresholds(problem: _Problem, side: int, floor: Array | None = None) -> _Solution:
+    """With convex rows, a cut at the middle threshold splits the problem in two.
+
+    Rows whose `floor` already reaches a threshold are left out of its cut, and of the proof.
+    """
+    nodes, scratch = problem.nodes, new_scratch(problem.nodes.size)
+    positions, local = np.zeros(nodes.size, np.int64), np.zeros(nodes.size, np.int64)
+    if floor is not None:
+        positions[nodes.of_row] = floor
+    proofs: list[tuple[Flow, Array, range]] = []
     tasks = [(np.arange(nodes.size), np.arange(len(nodes.of_row)), 0, problem.savings.shape[1])]
     while tasks:
         members, rows, low, high = tasks.pop()
         if low == high or len(members) == 0:
-            positions[members] = low
             continue
-        middle = (low + high + 1) // 2
-        local[members] = np.arange(len(members))
-        owners = local[nodes.of_row[rows]]
-        gains = grouped_sums(problem.gains(rows, middle, side), owners, len(members))
-        chosen, flow = _best_upper_set(nodes.graph, members, gains, local)
-        tasks.append((members[~chosen], rows[~chosen[owners]], low, middle - 1))
-        tasks.append((members[chosen], rows[chosen[owners]], middle, high))
+        middle, owners = (low + high + 1) // 2, nodes.of_row[rows]
+        open_members = members[positions[members] < middle]
+        open_rows = rows[positions[owners] < middle]
+        local[open_members] = np.arange(len(open_members))
+        gains = problem.gains(open_rows, middle, side)
+        totals = grouped_sums(gains, local[nodes.of_row[open_rows]], len(open_members))
+        chosen, flow = _best_upper_set(nodes.graph, open_members, totals, scratch)
+        positions[open_members[chosen]] = middle
+        raised, raised_rows = positions[members] >= middle, positions[owners] >= middle
+        tasks.append((members[~raised], rows[~raised_rows], low, middle - 1))
+        tasks.append((members[raised], rows[raised_rows], middle, high))
         # Gains fall as the threshold rises, so this flow also settles the thresholds beyond it.
-        proofs.append((flow[chosen], range(low, middle)))
-        proofs.append((flow[~chosen], range(middle - 1, high)))
+        proofs += [(flow, chosen, range(low, middle)), (flow, ~chosen, range(middle - 1, high))]
 
     def layered_flow() -> Flow:
-        shifts = [(flow, np.int64(layer * nodes.size)) for flow, span in proofs for layer in span]
+        parts = ((flow[arcs], layers) for flow, arcs, layers in proofs)
+        shifts = [(f, np.int64(layer * nodes.size)) for f, layers in parts for layer in layers]
         return Flow.joined([Flow(f.lower + by, f.upper + by, f.amounts) for f, by in shifts])
 
     return _Solution(positions[nodes.of_row], layered_flow)
+
+
+def _over(least: _Solution, problem: _Problem) -> _Solution:
+    """The greatest optimum, found quickly from the least; its proof takes the long way."""
+    positions = _by_thresholds(problem, GREATEST, floor=least.positions).positions
+    return _Solution(positions, lambda: _by_thresholds(problem, GREATEST).flow())
 
 
 def _by_layers(problem: _Problem, side: int) -> _Solution:
@@ -169,6 +187,6 @@ def _by_layers(problem: _Problem, side: int) -> _Solution:
     rows = np.arange(len(nodes.of_row))
     gains = [nodes.add_up(problem.gains(rows, layer + 1, side)) for layer in range(layers)]
     chosen, flow = _best_upper_set(
-        nodes.layered(layers), np.arange(size), np.concatenate(gains), np.zeros(size, np.int32)
+        nodes.layered(layers), np.arange(size), np.concatenate(gains), new_scratch(size)
     )
     return _Solution(chosen.reshape(layers, -1).sum(axis=0)[nodes.of_row], lambda: flow)

@@ -1,12 +1,13 @@
 """The solver's view of the data: tied rows merged into nodes, in an order that suits the index."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from verifier.core.certificate import Flow
-from verifier.core.columns import Features
+from verifier.core.columns import Features, dense_ranks
 from verifier.core.exact import Array, with_headroom
 from verifier.core.order import Points, Preorder
 from verifier.solvers.kernels.arcs import Graph
@@ -15,32 +16,40 @@ from verifier.solvers.kernels.arcs import Graph
 @dataclass(frozen=True, eq=False)
 class Nodes:
     points: Points
-    graph: Graph
-    of_row: Array
+    size: int
+    # Whether each node is known to dominate the one before it.
+    is_chain: bool
+    # `None` stands for a chain whose rows are already its nodes, in order.
+    _merged: tuple[Graph, Array] | None
 
     @classmethod
     def merge(cls, points: Points) -> Self:
+        if points.is_rising_chain:
+            return cls(points, points.size, True, None)
         if isinstance(points, Preorder):
             groups = points.tie_groups
-            return cls(points, _listed_graph(int(groups.max()) + 1, groups[points.edges]), groups)
+            size = int(groups.max()) + 1
+            return cls(points, size, False, (_listed_graph(size, groups[points.edges]), groups))
         ranks = points.ranks()
-        rows = np.lexsort([*ranks.T, z_order(ranks)])
-        is_new = np.append(True, np.diff(ranks[rows], axis=0).any(axis=1))
-        of_row = np.empty(len(rows), dtype=np.int64)
-        of_row[rows] = np.cumsum(is_new) - 1
-        return cls(points, _indexed_graph(ranks[rows[is_new]]), of_row)
+        of_row = _row_numbers(ranks)
+        coordinates = np.empty((int(of_row.max()) + 1, ranks.shape[1]), dtype=np.int32)
+        coordinates[of_row] = ranks
+        graph = _planar_graph(coordinates) if ranks.shape[1] <= 2 else _indexed_graph(coordinates)
+        return cls(points, len(coordinates), ranks.shape[1] == 1, (graph, of_row))
 
-    @property
-    def size(self) -> int:
-        return len(self.graph.coordinates)
+    @cached_property
+    def graph(self) -> Graph:
+        return self._merged[0] if self._merged else _planar_graph(self.of_row[:, None])
 
-    @property
-    def is_chain(self) -> bool:
-        """Whether each node is known to dominate the one before it."""
-        return bool(self.graph.coordinates.shape[1] == 1)
+    @cached_property
+    def of_row(self) -> Array:
+        return self._merged[1] if self._merged else np.arange(self.size)
 
     def add_up(self, per_row: Array) -> Array:
-        return grouped_sums(per_row, self.of_row, self.size)
+        return grouped_sums(per_row, self.of_row, self.size) if self._merged else per_row
+
+    def spread(self, per_node: Array) -> Array:
+        return per_node[self.of_row] if self._merged else per_node
 
     def layered(self, layers: int) -> Graph:
         """The order on nodes `layer * size + node`, in which a lower layer counts as higher."""
@@ -84,25 +93,46 @@ def grouped_sums(values: Array, groups: Array, count: int) -> Array:
 
 def z_order(ranks: Array) -> Array:
     """A key that keeps nearby rows together: the leading bits of the columns, interleaved."""
-    rows, width = ranks.shape[0], min(ranks.shape[1], 62)
-    bits = min(62 // width, -(-(rows.bit_length() + 2) // width))
-    cells = np.arange(1 << bits) if width > 1 else None
-    if cells is None:
-        return np.asarray(ranks[:, 0])
-    spread = sum((cells >> bit & 1) << bit * width for bit in range(bits))
-    key = np.zeros(rows, dtype=np.int64)
+    width = min(ranks.shape[1], 30)
+    bits = min(30 // width, -(-len(ranks).bit_length() // width))
+    cells = np.arange(1 << bits)
+    spread = np.sum([(cells >> bit & 1) << bit * width for bit in range(bits)], axis=0)
+    key = np.zeros(len(ranks), dtype=np.int64)
     for axis, column in enumerate(ranks.T[:width]):
-        key |= np.asarray(spread)[(column << bits) // (column.max() + 1)] << axis
+        levels = int(column.max()) + 1
+        key |= (spread << axis)[(np.arange(levels) << bits) // levels][column]
     return key
+
+
+def _row_numbers(ranks: Array) -> Array:
+    """Number the distinct rows: in Z-order, or with one or two columns in lexicographic order."""
+    key = z_order(ranks) if ranks.shape[1] > 2 else np.zeros(len(ranks), dtype=np.int64)
+    for column in ranks.T:
+        levels = int(column.max()) + 1
+        if int(key.max()) * levels >= 1 << 62:
+            key = dense_ranks(key).astype(np.int64)
+        key = key * levels + column
+        if levels == len(ranks):  # this column tells all rows apart
+            break
+    return dense_ranks(key).astype(np.int64)
+
+
+_NO_INTEGERS = np.zeros(0, np.int32)
 
 
 def _indexed_graph(coordinates: Array) -> Graph:
     table = np.ascontiguousarray(coordinates, dtype=np.int32)
-    return Graph(table, np.zeros(0, np.int64), np.zeros(0, np.int32))
+    return Graph(table, np.zeros(0, np.int64), _NO_INTEGERS, _NO_INTEGERS)
+
+
+def _planar_graph(coordinates: Array) -> Graph:
+    size = len(coordinates)
+    heights = dense_ranks(coordinates[:, -1].astype(np.int64) * size + np.arange(size))
+    return _indexed_graph(coordinates)._replace(heights=heights)
 
 
 def _listed_graph(size: int, edges: Array) -> Graph:
     lower, upper = edges[edges[:, 0] != edges[:, 1]].T
     starts = np.append(0, np.cumsum(np.bincount(lower, minlength=size)))
     heads = upper[np.argsort(lower, kind="stable")].astype(np.int32)
-    return Graph(np.zeros((size, 0), np.int32), starts, heads)
+    return Graph(np.zeros((size, 0), np.int32), starts, heads, _NO_INTEGERS)

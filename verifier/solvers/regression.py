@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 
 from verifier.core.certificate import Flow, RegressionCertificate
-from verifier.core.columns import exact_column, weight_column
+from verifier.core.columns import compact_column, weight_column
 from verifier.core.errors import InputError
 from verifier.core.exact import Array, Ratios, magnitude, with_headroom
 from verifier.core.order import read_points
 from verifier.solvers.compilation import fastest
-from verifier.solvers.kernels.chain import pool_adjacent_violators
+from verifier.solvers.kernels.chain import pool_adjacent_violators, pool_in_two_passes
 from verifier.solvers.kernels.level_sets import level_sets
 from verifier.solvers.limbs import from_limbs, limb_count, to_limbs
 from verifier.solvers.nodes import Nodes, grouped_sums
@@ -24,9 +24,10 @@ _EXACT_IN_FLOAT = 1 << 53
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """The level sets from the lowest up: each node's, and each one's weighted sum and weight."""
+    """The level sets from the lowest up, with the weighted sum and the weight of each."""
 
-    of_node: Array
+    # From one value for each level to one for each node.
+    spread: Callable[[Array], Array]
     sums: Array
     masses: Array
     flow: Callable[[], Flow]
@@ -43,7 +44,7 @@ class Regression:
 
     @cached_property
     def _level_of_row(self) -> Array:
-        return np.asarray(self._levels.of_node[self._nodes.of_row])
+        return self._nodes.spread(self._levels.spread(np.arange(len(self._levels.sums))))
 
     @cached_property
     def values(self) -> Array:
@@ -52,9 +53,10 @@ class Regression:
         if max(magnitude(sums), magnitude(masses) * scale) > _EXACT_IN_FLOAT:
             sums, masses = sums.astype(object), masses.astype(object)
         try:
-            return np.asarray((sums / (masses * scale)).astype(np.float64)[self._level_of_row])
+            means = (sums / (masses * scale)).astype(np.float64)
         except OverflowError:
             raise InputError("the fit is too large for floats; read .exact instead") from None
+        return self._nodes.spread(self._levels.spread(means))
 
     @cached_property
     def exact(self) -> tuple[Fraction, ...]:
@@ -80,16 +82,17 @@ def isotonic_regression(X: Any, y: Any, weights: Any = None) -> Regression:
     (Fraction(1, 2), Fraction(1, 2), Fraction(3, 1))
     """
     points = read_points(X)
-    targets = exact_column(y, "y", points.size)
+    targets = compact_column(y, "y", points.size)
     return regress(Nodes.merge(points), targets, weight_column(weights, points.size))
 
 
 def regress(nodes: Nodes, targets: Ratios, weights: Ratios) -> Regression:
-    weighted = with_headroom(targets.numerators, magnitude(weights.numerators)) * weights.numerators
-    sums, masses = nodes.add_up(weighted), nodes.add_up(weights.numerators)
-    total_mass = int(with_headroom(masses, len(masses)).sum())
+    values, heaviest = targets.numerators, magnitude(weights.numerators)
+    if not weights.is_all_ones:
+        values = with_headroom(values, heaviest) * weights.numerators
+    sums, masses = nodes.add_up(values), nodes.add_up(weights.numerators)
     # No weight, excess or flow that the kernels meet is larger than this.
-    bound = 2 * magnitude(targets.numerators) * total_mass**2
+    bound = 2 * magnitude(targets.numerators) * (heaviest * len(values)) ** 2
     if nodes.is_chain:
         levels = _chain_levels(sums, masses, bound)
     else:
@@ -99,19 +102,19 @@ def regress(nodes: Nodes, targets: Ratios, weights: Ratios) -> Regression:
 
 def _chain_levels(sums: Array, masses: Array, bound: int) -> Levels:
     if limb_count(bound) == 1:
-        sums, masses = sums.astype(np.int64, copy=False), masses.astype(np.int64, copy=False)
-        pool = fastest(pool_adjacent_violators, len(sums) / 200)
+        sums, masses = (a.astype(np.int64) if a.dtype == object else a for a in (sums, masses))
+        pool = fastest(pool_in_two_passes, len(sums) / 200)
     else:
         sums, masses, pool = sums.astype(object), masses.astype(object), pool_adjacent_violators
     ends, level_sums, level_masses = pool(sums, masses)
-    of_node = np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0))
+    spread = partial(np.repeat, repeats=np.diff(ends, prepend=0))
 
     def flow() -> Flow:
-        surplus = sums * level_masses[of_node] - masses * level_sums[of_node]
+        surplus = sums * spread(level_masses) - masses * spread(level_sums)
         lower = np.arange(len(sums) - 1)
         return Flow(lower, lower + 1, np.cumsum(surplus)[:-1])
 
-    return Levels(of_node, level_sums, level_masses, flow)
+    return Levels(spread, level_sums, level_masses, flow)
 
 
 def _order_levels(nodes: Nodes, sums: Array, masses: Array, lowest: int, bound: int) -> Levels:
@@ -124,5 +127,8 @@ def _order_levels(nodes: Nodes, sums: Array, masses: Array, lowest: int, bound: 
     count = int(of_node.max()) + 1
     level_sums, level_masses = (grouped_sums(part, of_node, count) for part in (sums, masses))
     return Levels(
-        of_node, level_sums, level_masses, lambda: Flow(ends[:, 0], ends[:, 1], from_limbs(flows))
+        partial(np.take, indices=of_node),
+        level_sums,
+        level_masses,
+        lambda: Flow(ends[:, 0], ends[:, 1], from_limbs(flows)),
     )

@@ -3,10 +3,9 @@
 Every fit comes from the fast solver, and its certificate is checked before it is used.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from fractions import Fraction
-from functools import cache, partial
-from itertools import pairwise
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,21 +13,23 @@ import numpy as np
 from verifier.certificates import check_certificate
 from verifier.claims.claim import Claim, Role, no_predicate
 from verifier.claims.ordinal import source
-from verifier.claims.ordinal.populations import AntiDiagonal, Boxes, Population
+from verifier.claims.ordinal.populations import AntiDiagonal, Boxes, Population, Regions
 from verifier.core.distribution import Distribution
-from verifier.core.exact import Array
+from verifier.core.exact import Array, Ratios, with_headroom
 from verifier.core.loss import Loss
 from verifier.engines.statistical import Statistical, Trend, falls_under, stays_within
-from verifier.reference import bayes_label, expected_losses
+from verifier.reference.bayes import expected_losses, lowest_minimiser, scaled_risks
 from verifier.solvers.classification import isotonic_classification
 from verifier.solvers.multiple import multiple_isotonic_regression
 
 
 class _Column(NamedTuple):
-    """Row i has the value `scale[ranks[i]]`. The scale's ends are the bottom and the top value."""
+    """Row i has the value `tops[r] / bottoms[r]`, for r = `ranks[i]`. Values rise with r, from the
+    bottom value to the top one."""
 
     ranks: Array
-    scale: Sequence[Fraction]
+    tops: Array
+    bottoms: Array
 
 
 class _Method(NamedTuple):
@@ -36,28 +37,17 @@ class _Method(NamedTuple):
     quantity: str
     # From (X, y, K): the columns to extend from below, and those to extend from above.
     fit: Callable[[Array, Array, int], tuple[list[_Column], list[_Column]]]
-    # From the truth at a point and the extended values there.
-    excess: Callable[..., Fraction]
+    # From the regions, and the extended values there as tops and bottoms with a column for each.
+    excess: Callable[[Regions, Array, Array], Fraction]
     # The control stays over scale/10, which the bound scale/∛n reaches at n = 1,000.
     scale: Fraction = Fraction(1)
 
 
-_risks = cache(expected_losses)
-
-
-def _regret(truth: Distribution, label: int, loss: Loss) -> Fraction:
-    risks = _risks(truth, loss)
-    return risks[label - 1] - min(risks)
-
-
-_absolute, _zero_one = cache(Loss.absolute), cache(Loss.zero_one)
-
-
 def _classify(X: Array, y: Array, classes: int) -> tuple[list[_Column], list[_Column]]:
-    proof = isotonic_classification(X, y, _absolute(classes)).certificate
+    proof = isotonic_classification(X, y, Loss.absolute(classes)).certificate
     check_certificate(proof)
-    scale = [Fraction(label) for label in range(1, classes + 1)]
-    return [_Column(proof.least, scale)], [_Column(proof.greatest, scale)]
+    positions = np.arange(classes), np.ones(classes, dtype=np.int64)
+    return [_Column(proof.least, *positions)], [_Column(proof.greatest, *positions)]
 
 
 def _regress(X: Array, y: Array, classes: int) -> tuple[list[_Column], list[_Column]]:
@@ -65,45 +55,64 @@ def _regress(X: Array, y: Array, classes: int) -> tuple[list[_Column], list[_Col
     for proof in multiple_isotonic_regression(X, y, classes=classes).certificate:
         check_certificate(proof)
         means = list(map(Fraction, proof.sums.tolist(), proof.masses.tolist()))
-        scale = sorted({Fraction(0), Fraction(1), *means})
+        scale = sorted(dict.fromkeys([Fraction(0), *means, Fraction(1)]))
         place = {mean: rank for rank, mean in enumerate(scale)}
-        columns.append(_Column(np.array([place[mean] for mean in means])[proof.blocks], scale))
+        ranks = np.array([place[mean] for mean in means])[proof.blocks]
+        columns.append(_Column(ranks, *np.array([mean.as_integer_ratio() for mean in scale]).T))
     return columns, columns
 
 
-def _plug_in_regret(truth: Distribution, *tails: Fraction) -> Fraction:
-    estimate = Distribution(
-        [high - low for high, low in pairwise((Fraction(1), *tails, Fraction(0)))]
-    )
-    loss = _zero_one(truth.classes)
-    return _regret(truth, bayes_label(estimate, loss), loss)
+def _regret(regions: Regions, positions: Array, loss: Loss) -> Fraction:
+    risks = Ratios.of([expected_losses(truth, loss) for truth in regions.truths])
+    regrets = risks.numerators - risks.numerators.min(axis=1, keepdims=True)
+    total = regrets[regions.kinds, positions] @ with_headroom(regions.masses.numerators, 1 << 12)
+    return Fraction(int(total), risks.denominator * regions.masses.denominator)
+
+
+def _direct_regret(regions: Regions, tops: Array, bottoms: Array) -> Fraction:
+    return _regret(regions, tops[:, 0], Loss.absolute(regions.truths[0].classes))
+
+
+def _plug_in_regret(regions: Regions, tops: Array, bottoms: Array) -> Fraction:
+    common, loss = bottoms.prod(axis=1, keepdims=True), Loss.zero_one(regions.truths[0].classes)
+    estimates = -np.diff(np.hstack([common, tops * (common // bottoms), 0 * common]))
+    return _regret(regions, lowest_minimiser(scaled_risks(estimates, loss)), loss)
+
+
+def _squared_error(regions: Regions, tops: Array, bottoms: Array) -> Fraction:
+    truths = Ratios.of([truth.at_least[0] for truth in regions.truths])
+    gaps = tops[:, 0] * truths.denominator - truths.numerators[regions.kinds] * bottoms[:, 0]
+    weighted = gaps.astype(object) ** 2 * regions.masses.numerators
+    total = sum(map(Fraction, weighted, (bottoms[:, 0] ** 2).tolist()), Fraction(0))
+    return total / (truths.denominator**2 * regions.masses.denominator)
 
 
 DIRECT = _Method(
-    "isotonic classification under absolute loss",
-    "excess risk",
-    _classify,
-    lambda truth, label: _regret(truth, int(label), _absolute(truth.classes)),
+    "isotonic classification under absolute loss", "excess risk", _classify, _direct_regret
 )
 REGRESSION = _Method(
     "isotonic regression of [y ≥ 2]",
     "mean squared error",
     lambda X, y, classes: _regress(X, np.minimum(y, 2), 2),
-    lambda truth, estimate: (estimate - truth.at_least[0]) ** 2,
+    _squared_error,
     Fraction(1, 2),
 )
 PLUG_IN = _Method("the plug-in classifier under 0-1 loss", "excess risk", _regress, _plug_in_regret)
 
 
-def _terms(
+def _excess(
     method: _Method, population: Population, X: Array, columns: list[_Column], mirrored: bool
-) -> Iterator[Fraction]:
-    """The maximal extension is the minimal one with both the order and the scale turned over."""
+) -> Fraction:
+    """The maximal extension is the minimal one with both the order and the values turned over."""
     if mirrored:
-        columns = [_Column(len(scale) - 1 - ranks, scale[::-1]) for ranks, scale in columns]
-    for truth, ranks, mass in population.regions(X, [c.ranks for c in columns], mirrored):
-        values = (c.scale[max(rank, 0)] for c, rank in zip(columns, ranks, strict=True))
-        yield mass * method.excess(truth, *values)
+        columns = [
+            _Column(len(c.tops) - 1 - c.ranks, c.tops[::-1], c.bottoms[::-1]) for c in columns
+        ]
+    regions = population.regions(X, [column.ranks for column in columns], mirrored)
+    found = list(zip(columns, regions.ranks.clip(min=0).T, strict=True))
+    tops = np.stack([column.tops[ranks] for column, ranks in found], axis=1)
+    bottoms = np.stack([column.bottoms[ranks] for column, ranks in found], axis=1)
+    return method.excess(regions, tops, bottoms)
 
 
 def measure(
@@ -112,20 +121,24 @@ def measure(
     X, y = population.sample(rng, rows)
     below, above = method.fit(X, y, population.classes)
     return {
-        "minimal extension": sum(_terms(method, population, X, below, False), Fraction(0)),
-        "maximal extension": sum(_terms(method, population, X, above, True), Fraction(0)),
+        "minimal extension": _excess(method, population, X, below, mirrored=False),
+        "maximal extension": _excess(method, population, X, above, mirrored=True),
     }
 
 
 _COUNTS = [(16, 3, 1), (13, 5, 2), (4, 12, 4), (2, 5, 13), (1, 3, 16)]
 RISING = Boxes(tuple(map(Distribution.from_counts, _COUNTS)))
 FALLING = Boxes(RISING.by_height[::-1])
+_LARGEST_CONTROL = 10_000
 
 
 def _with_controls(name: str, statement: str, method: _Method) -> list[Claim]:
     def check(population: Population, setting: str, trend: Trend) -> list[Statistical]:
         experiment = partial(measure, method, population)
-        return [Statistical(experiment, method.quantity, f"{method.name}, {setting}", trend)]
+        largest = None if population is RISING else _LARGEST_CONTROL
+        return [
+            Statistical(experiment, method.quantity, f"{method.name}, {setting}", trend, largest)
+        ]
 
     boxes = "on one distribution with three classes that is constant on 3 × 3 boxes of the square"
     claim = Claim(

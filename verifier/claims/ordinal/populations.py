@@ -3,10 +3,9 @@
 A fit is a list of columns. Each gives every training row a rank, and each rank a value.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -21,12 +20,14 @@ SIDE = BOXES * BOX_SIDE
 _TEST_POINTS_PER_CLASS = 20
 
 
-class Region(NamedTuple):
-    """Where the truth is one distribution and each column's extension has one rank (-1: none)."""
+class Regions(NamedTuple):
+    """Region r has the truth `truths[kinds[r]]` and the mass `masses[r]`. There, the extension of
+    column c has the rank `ranks[r, c]`, or -1 if no training point lies under it."""
 
-    truth: Distribution
-    ranks: tuple[int, ...]
-    mass: Fraction
+    truths: Sequence[Distribution]
+    kinds: Array
+    ranks: Array
+    masses: Ratios
 
 
 class Population(Protocol):
@@ -35,7 +36,7 @@ class Population(Protocol):
 
     def sample(self, rng: np.random.Generator, rows: int) -> tuple[Array, Array]: ...
 
-    def regions(self, X: Array, ranks: Sequence[Array], mirrored: bool) -> Iterator[Region]:
+    def regions(self, X: Array, ranks: Sequence[Array], mirrored: bool) -> Regions:
         """Split the mass by the minimal extensions of `ranks`, with the order turned over if
         `mirrored`."""
 
@@ -56,26 +57,48 @@ class Boxes:
         draws = rng.integers(tails.denominator, size=(rows, 1))
         return X, 1 + (draws < tails.numerators[(X // BOX_SIDE).sum(axis=1)]).sum(axis=1)
 
-    def regions(self, X: Array, ranks: Sequence[Array], mirrored: bool) -> Iterator[Region]:
+    def regions(self, X: Array, ranks: Sequence[Array], mirrored: bool) -> Regions:
         points = SIDE - X if mirrored else X
         truths = self.by_height[::-1] if mirrored else self.by_height
-        corners = [_corners(points, column) for column in ranks]
-        box_edges = np.arange(BOXES + 1) * BOX_SIDE
-        across, up = (np.union1d(axis, box_edges) for axis in points[np.concatenate(corners)].T)
-        # Each cell of this grid gets one number: its box's height, then each column's rank.
-        codes = (across[:-1, None] // BOX_SIDE + up[:-1] // BOX_SIDE).astype(np.int64)
+        corners = [
+            (*points[row].tolist(), at, int(column[row]) + 1)
+            for at, column in enumerate(ranks)
+            for row in _corners(points, column).tolist()
+        ]
         bases = [int(column.max()) + 2 for column in ranks]
-        for column, rows, base in zip(ranks, corners, bases, strict=True):
-            table = np.zeros((len(across), len(up)), dtype=np.int32)
-            cells = np.searchsorted(across, points[rows, 0]), np.searchsorted(up, points[rows, 1])
-            np.maximum.at(table, cells, column[rows] + 1)
-            codes = codes * base + np.maximum.accumulate(np.maximum.accumulate(table), 1)[:-1, :-1]
-        areas = np.zeros(len(truths) * np.prod(bases), dtype=np.int64)
-        np.add.at(areas, codes.ravel(), np.outer(np.diff(across), np.diff(up)).ravel())
-        by_kind = areas.reshape(len(truths), *bases)
-        for height, *shifted in np.argwhere(by_kind).tolist():
-            mass = Fraction(int(by_kind[height, *shifted]), SIDE**2)
-            yield Region(truths[height], tuple(rank - 1 for rank in shifted), mass)
+        areas = _areas(sorted(corners), (len(truths), *bases))
+        found = np.flatnonzero(areas)
+        kinds, *shifted = np.unravel_index(found, (len(truths), *bases))
+        return Regions(truths, kinds, np.stack(shifted, axis=1) - 1, Ratios(areas[found], SIDE**2))
+
+
+def _areas(corners: Sequence[tuple[int, ...]], shape: tuple[int, ...]) -> Array:
+    """The area of each combination of a box's height and each column's value, flattened.
+
+    A corner (x, y, column, value) raises that column from there on. The square is swept from the
+    left in horizontal strips, and a strip's area is booked whenever its combination changes.
+    """
+    edges = np.union1d([corner[1] for corner in corners], np.arange(BOXES + 1) * BOX_SIDE)
+    widths, strip_of = np.diff(edges), {y: at for at, y in enumerate(edges.tolist())}
+    strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
+    values = np.zeros((len(shape) - 1, len(widths)), dtype=np.int64)
+    codes, since = edges[:-1] // BOX_SIDE * strides[0], np.zeros_like(widths)
+    areas = np.zeros(math.prod(shape), dtype=np.int64)
+
+    def book(strips: slice, x: int) -> None:
+        np.add.at(areas, codes[strips], (x - since[strips]) * widths[strips])
+        since[strips] = x
+
+    for box in range(BOXES):
+        for x, y, column, value in corners:
+            if x // BOX_SIDE == box:
+                raised = slice(strip_of[y], values[column].searchsorted(value))
+                book(raised, x)
+                codes[raised] += (value - values[column, raised]) * strides[column + 1]
+                values[column, raised] = value
+        book(slice(None), (box + 1) * BOX_SIDE)
+        codes += strides[0]
+    return areas
 
 
 def _corners(points: Array, ranks: Array) -> Array:
@@ -101,11 +124,11 @@ class AntiDiagonal:
     def _labelled(self, across: Array) -> tuple[Array, Array]:
         return np.stack([across, SIDE - across], axis=1), 1 + (across >= SIDE // 2)
 
-    def regions(self, X: Array, ranks: Sequence[Array], mirrored: bool) -> Iterator[Region]:
+    def regions(self, X: Array, ranks: Sequence[Array], mirrored: bool) -> Regions:
         count = 2 * _TEST_POINTS_PER_CLASS
         tests, labels = self._labelled((2 * np.arange(count) + 1) * (SIDE // (2 * count)) | 1)
         compare = np.greater_equal if mirrored else np.less_equal
         under = compare(X[:, 0], tests[:, :1]) & compare(X[:, 1], tests[:, 1:])
-        extended = [greatest_among(under, column, -1).tolist() for column in ranks]
-        for (label, *found), hits in Counter(zip(labels.tolist(), *extended, strict=True)).items():
-            yield Region(Distribution([2 - label, label - 1]), tuple(found), Fraction(hits, count))
+        extended = np.stack([greatest_among(under, column, -1) for column in ranks], axis=1)
+        truths = [Distribution([1, 0]), Distribution([0, 1])]
+        return Regions(truths, labels - 1, extended, Ratios(np.ones(count, dtype=np.int64), count))

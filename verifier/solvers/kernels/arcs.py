@@ -5,19 +5,42 @@ from typing import NamedTuple
 import numpy as np
 
 from verifier.core.exact import Array
-from verifier.solvers.kernels.forest import LABEL, NEXT_ARC, NONE, PLACE
-from verifier.solvers.kernels.index import build_index, first_match
+from verifier.solvers.kernels.forest import LABEL, LIFTED, NEXT_ARC, NONE, PLACE
+from verifier.solvers.kernels.index import (
+    MAX_LEVELS,
+    all_matches,
+    build_index,
+    first_match,
+    set_tag,
+)
+from verifier.solvers.kernels.lanes import borrowed
 
 TAGS = 31
+# Up to this many arcs a node, listing them once is cheaper than searching the index at each label.
+LISTED_PER_NODE = 16
 
 
 class Graph(NamedTuple):
     """Distinct points with int32 `coordinates`; or, if there are no columns, an acyclic graph
-    with an arc from v up to each of `heads[starts[v] : starts[v + 1]]`."""
+    with an arc from v up to each of `heads[starts[v] : starts[v + 1]]`. Points in a plane also
+    have `heights`."""
 
     coordinates: Array
     starts: Array
     heads: Array
+    heights: Array
+
+
+class Arcs(NamedTuple):
+    """The arcs of one cut. If `cells` is empty, `starts` and `heads` list them. If not, `cells` and
+    `starts` are an index, `heads` has the node at each of its places, and `queries` has a row of
+    coordinates, and one for a tag, for each node with arcs."""
+
+    cells: Array
+    starts: Array
+    heads: Array
+    queries: Array
+    pending: Array
 
 
 def tag_of(label: int) -> int:
@@ -25,8 +48,31 @@ def tag_of(label: int) -> int:
     return 1 << label % TAGS
 
 
-def listed_arcs(graph: Graph, members: Array, local: Array, nodes: Array) -> tuple[Array, Array]:
-    """The arcs among `members`, in their own numbering. `local` is scratch space."""
+def find_arcs(graph: Graph, members: Array, direction: int, scratch: Array, nodes: Array) -> Arcs:
+    """Also marks the nodes that have arcs, and lifts those with excess that have none."""
+    if graph.coordinates.shape[1] == 0:
+        starts, heads = arcs_among(graph, members, scratch, nodes)
+    else:
+        arcs = indexed_arcs(graph.coordinates, members, direction, nodes)
+        starts = np.zeros(len(members) + 1, np.int64)
+        heads = np.empty(LISTED_PER_NODE * len(members) + len(members), np.int32)
+        if not list_pairs(
+            (arcs.cells, arcs.starts, arcs.heads, arcs.queries, arcs.pending, nodes, starts, heads)
+        ):
+            return arcs
+    for node in range(len(members)):
+        if (
+            nodes[node, LABEL] == 1
+            and starts[node] == starts[node + 1]
+            and graph.coordinates.shape[1]
+        ):
+            nodes[node, LABEL] = LIFTED
+    nothing = np.empty(0, np.int64)
+    return Arcs(np.empty((0, 0, 0), np.int32), starts, heads, np.empty((0, 0), np.int32), nothing)
+
+
+def arcs_among(graph: Graph, members: Array, local: Array, nodes: Array) -> tuple[Array, Array]:
+    """The graph's own arcs among `members`, in their numbering."""
     total = 0
     for node in range(len(members)):
         local[members[node]] = node
@@ -43,43 +89,66 @@ def listed_arcs(graph: Graph, members: Array, local: Array, nodes: Array) -> tup
     return starts, heads
 
 
-def indexed_arcs(
-    graph: Graph, members: Array, direction: int, nodes: Array
-) -> tuple[Array, Array, Array]:
+def indexed_arcs(coordinates: Array, members: Array, direction: int, nodes: Array) -> Arcs:
     """Dominance is transitive, so only arcs from a strong node to a weak one are needed."""
+    width, weak, strong = coordinates.shape[1], 0, 0
     heads, points = np.empty(len(members), np.int32), np.empty(len(members), np.int32)
-    count = 0
     for node in range(len(members)):
         if nodes[node, LABEL] == 0:
-            heads[count], points[count], nodes[node, PLACE] = node, members[node], count
-            count += 1
-        else:
-            nodes[node, NEXT_ARC] = 0
-    cells, starts = build_index(graph.coordinates, points[:count], direction)
-    return cells, starts, heads
+            heads[weak], points[weak], nodes[node, PLACE] = node, members[node], weak
+            weak += 1
+    queries = np.empty((len(members) - weak, width + 1), np.int32)
+    for node in range(len(members)):
+        if nodes[node, LABEL] != 0:
+            for axis in range(width):
+                queries[strong, axis] = direction * coordinates[members[node], axis]
+            queries[strong, width], nodes[node, PLACE], nodes[node, NEXT_ARC] = 1, strong, 0
+            strong += 1
+    cells, starts = build_index(coordinates, points[:weak], direction)
+    return Arcs(cells, starts, heads, queries, np.empty(MAX_LEVELS, np.int64))
 
 
-def listed_head(starts: Array, heads: Array, nodes: Array, node: int) -> int:
+def list_pairs(arrays: tuple[Array, Array, Array, Array, Array, Array, Array, Array]) -> bool:
+    """List the index's arcs, unless they prove too many. Low nodes come first, with the most."""
+    cells, levels, node_at, queries, pending, nodes, starts, heads = borrowed(arrays)
+    end, size = 0, len(nodes)
+    for node in range(size):
+        if nodes[node, NEXT_ARC] != NONE:
+            if end > min(LISTED_PER_NODE * size, 8 * LISTED_PER_NODE * node + size):
+                return False
+            start = end
+            end = all_matches(cells, levels, queries[nodes[node, PLACE]], pending, heads, end)
+            for arc in range(start, end):
+                heads[arc] = node_at[heads[arc]]
+        starts[node + 1] = end
+    return True
+
+
+def next_head(arcs: Arcs, nodes: Array, node: int) -> int:
     """A node that dominates `node` and has the next lower label, or NONE."""
-    for arc in range(starts[node] + nodes[node, NEXT_ARC], starts[node + 1]):
-        if nodes[heads[arc], LABEL] == nodes[node, LABEL] - 1:
-            nodes[node, NEXT_ARC] = arc - starts[node]
-            return int(heads[arc])
-    return NONE
-
-
-def indexed_head(
-    cells: Array, starts: Array, heads: Array, query: Array, pending: Array, nodes: Array, node: int
-) -> int:
-    """The same from the index; `query` holds the coordinates of `node`."""
-    wanted = nodes[node, LABEL] - 1
+    wanted, place = nodes[node, LABEL] - 1, int(nodes[node, NEXT_ARC])
+    if len(arcs.cells) == 0:
+        for arc in range(arcs.starts[node] + place, arcs.starts[node + 1]):
+            if nodes[arcs.heads[arc], LABEL] == wanted:
+                nodes[node, NEXT_ARC] = arc - arcs.starts[node]
+                return int(arcs.heads[arc])
+        return NONE
+    query = arcs.queries[nodes[node, PLACE]]
     query[len(query) - 1] = tag_of(wanted)
-    place = int(nodes[node, NEXT_ARC])
     while True:
-        place = first_match(cells, starts, query, place, pending)
+        place = first_match(arcs.cells, arcs.starts, query, place, arcs.pending)
         if place < 0:
             return NONE
-        if nodes[heads[place], LABEL] == wanted:
+        if nodes[arcs.heads[place], LABEL] == wanted:
             nodes[node, NEXT_ARC] = place
-            return int(heads[place])
+            return int(arcs.heads[place])
         place += 1
+
+
+def retag(arcs: Arcs, nodes: Array, node: int) -> None:
+    """Tell the index of a node's new label."""
+    if len(arcs.cells) and nodes[node, NEXT_ARC] == NONE:
+        label = nodes[node, LABEL]
+        set_tag(
+            arcs.cells, arcs.starts, nodes[node, PLACE], 0 if label == LIFTED else tag_of(label)
+        )

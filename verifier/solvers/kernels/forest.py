@@ -18,25 +18,21 @@ UNDER_PARENT = 4  # 1 if the arc runs from the node to its parent, 0 if the othe
 LABEL = 5
 NEXT_ARC = 6  # where the search for an arc resumes; NONE for a node that has no arcs
 NEXT_QUEUED = 7
-PLACE = 8  # in the dominance index
+PLACE = 8  # among the queries if the node has arcs, and otherwise in the dominance index
 FIELDS = 9
 
 HEAD, TAIL, POPULATION = 0, 1, 2  # of each label
 
 
 def new_forest(amounts: Array) -> tuple[Array, Array]:
-    """One tree for each node; later nodes are queued first."""
+    """One tree for each node, with the label 1 if it is strong and 0 if not; and empty queues."""
     size = len(amounts) - 1
     nodes = np.full((size, FIELDS), NONE, np.int32)
     labels = np.full((size + 3, 3), NONE, np.int32)
     for label in range(size + 3):
         labels[label, POPULATION] = 0
-    for node in range(size - 1, -1, -1):
-        strong = sign(amounts, node) > 0
-        nodes[node, LABEL] = 1 if strong else 0
-        labels[nodes[node, LABEL], POPULATION] += 1
-        if strong:
-            enqueue(nodes, labels, node)
+    for node in range(size):
+        nodes[node, LABEL] = sign(amounts, node) > 0
     return nodes, labels
 
 
@@ -84,8 +80,9 @@ def hang(nodes: Array, amounts: Array, lower: int, upper: int) -> None:
         node, parent, under = former, node, 1 - was_under
 
 
-def push(nodes: Array, labels: Array, amounts: Array, node: int) -> None:
-    """Move the excess from `node` to its root. An arc that cannot carry it all is cut."""
+def push(nodes: Array, labels: Array, amounts: Array, node: int) -> int:
+    """Move the excess from `node` to its root, and return that root's label. An arc that cannot
+    carry it all is cut."""
     moving = len(amounts) - 1
     while nodes[node, PARENT] != NONE:
         parent = nodes[node, PARENT]
@@ -102,6 +99,7 @@ def push(nodes: Array, labels: Array, amounts: Array, node: int) -> None:
     add(amounts, node, amounts, moving, 1)
     if not was_strong and sign(amounts, node) > 0:
         enqueue(nodes, labels, node)
+    return int(nodes[node, LABEL])
 
 
 def first_with_label(nodes: Array, sibling: int, label: int) -> int:

@@ -18,6 +18,7 @@ from verifier.solvers.kernels.lanes import (
 )
 
 NOWHERE = -(1 << 31)
+MAX_LEVELS = 7
 
 
 def level_starts(count: int) -> Array:
@@ -60,9 +61,14 @@ def set_tag(cells: Array, starts: Array, place: int, tag: int) -> None:
         block = starts[level] + (place >> LANE_BITS)
         if cells[block, width, place & LAST_LANE] == tag:
             break
+        gone = cells[block, width, place & LAST_LANE] & ~tag
         cells[block, width, place & LAST_LANE] = tag
-        for lane in range(LANES):
-            tag |= cells[block, width, lane]
+        if level + 2 < len(starts):  # a change removes one tag at the most
+            tag |= cells[
+                starts[level + 1] + (place >> 2 * LANE_BITS), width, place >> LANE_BITS & LAST_LANE
+            ]
+            if lanes_tagged(cells, block * (width + 1) + width, gone) == 0:
+                tag &= ~gone
         place >>= LANE_BITS
 
 
@@ -94,3 +100,23 @@ def first_match(cells: Array, starts: Array, query: Array, start: int, pending: 
         level, block = level - 1, (block << LANE_BITS) + lowest_lane(mask)
         if level < 0:
             return block
+
+
+def all_matches(
+    cells: Array, starts: Array, query: Array, pending: Array, places: Array, end: int
+) -> int:
+    """Write every matching place into `places` from `end` on, and return the new end."""
+    top = len(starts) - 2
+    level, block = top, 0
+    while True:
+        mask = matching_lanes(cells, starts[level] + block, query)
+        while level == 0 and mask != 0:
+            places[end] = (block << LANE_BITS) + lowest_lane(mask)
+            end, mask = end + 1, mask & mask - 1
+        while mask == 0 and level < top:
+            level, block = level + 1, block >> LANE_BITS
+            mask = int(pending[level])
+        if mask == 0:
+            return end
+        pending[level] = mask & mask - 1
+        level, block = level - 1, (block << LANE_BITS) + lowest_lane(mask)

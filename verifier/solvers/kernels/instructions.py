@@ -37,10 +37,24 @@ def _count_trailing_zeros(typing_context: Any, mask: Any) -> Any:
     return types.int64(types.int64), generate
 
 
+def _without_owners(typing_context: Any, arrays: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        views = arguments[0]
+        for at, array in enumerate(arrays):
+            owner = context.data_model_manager[array].get_field_position("meminfo")
+            view = builder.extract_value(views, at)
+            view = builder.insert_value(view, view.type.elements[owner](None), owner)
+            views = builder.insert_value(views, view, at)
+        return views
+
+    return arrays(arrays), generate
+
+
 REPLACEMENTS: dict[Any, Any] = {
     lanes.lanes_at_least: _lane_test(lambda b, row, bound: b.icmp_signed(">=", row, bound)),
     lanes.lanes_tagged: _lane_test(
         lambda b, row, tag: b.icmp_signed("!=", b.and_(row, tag), _ZEROS)
     ),
+    lanes.borrowed: intrinsic(_without_owners),
     lanes.lowest_lane: intrinsic(_count_trailing_zeros),
 }

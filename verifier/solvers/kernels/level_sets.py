@@ -4,7 +4,8 @@ import numpy as np
 
 from verifier.core.exact import Array
 from verifier.solvers.kernels.arcs import Graph
-from verifier.solvers.kernels.pseudoflow import cut
+from verifier.solvers.kernels.cut import cut
+from verifier.solvers.kernels.plane import new_scratch
 from verifier.solvers.kernels.wide import add, add_product, clear, sign
 
 SUM, MASS = 0, 1
@@ -47,7 +48,7 @@ def level_sets(graph: Graph, sums: Array, masses: Array) -> tuple[Array, Array, 
     """Each point's level set, numbered from the lowest value up, and the flow that proves it."""
     size, limbs = sums.shape
     members = np.arange(size).astype(np.int32)
-    local, spare = np.zeros(size, np.int32), np.empty(size, np.int32)
+    scratch, spare = new_scratch(size), np.empty(size, np.int32)
     amounts, totals = np.empty((size + 1, limbs), np.int64), np.empty((2, limbs), np.int64)
     ends, flows = np.zeros((size, 2), np.int32), np.zeros((size, limbs), np.int64)
     level_of, levels = np.empty(size, np.int64), 0
@@ -59,7 +60,7 @@ def level_sets(graph: Graph, sums: Array, masses: Array) -> tuple[Array, Array, 
         block = members[start:end]
         if weigh_against_mean(block, sums, masses, totals, amounts):
             weights = amounts[: len(block) + 1]
-            chosen = cut(graph, block, weights, local, ends[start:end], flows[start:end])
+            chosen = cut(graph, block, weights, scratch, ends[start:end], flows[start:end])
             kept = move_chosen_last(block, chosen, spare)
             if 0 < kept < len(block):
                 stack[depth] = start + kept

@@ -1,21 +1,19 @@
-"""An upper set of greatest weight, by highest-label pseudoflow.
+"""An upper set of greatest weight, by lowest-label pseudoflow.
 
 Invariants: no arc leads to a label more than one lower; labels never fall from a root towards its
 leaves; and a root without excess has label 0. So when a label empties, no strong tree over it can
 reach a deficit, and it belongs to the optimal set.
+
+Taking the lowest label first lets every excess try its nearest deficits before any travels far.
+On labels that run against the order, that is many times faster than taking the highest.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
 from verifier.core.exact import Array
-from verifier.solvers.kernels.arcs import (
-    Graph,
-    indexed_arcs,
-    indexed_head,
-    listed_arcs,
-    listed_head,
-    tag_of,
-)
+from verifier.solvers.kernels.arcs import Arcs, Graph, find_arcs, next_head, retag
 from verifier.solvers.kernels.forest import (
     FIRST_CHILD,
     HEAD,
@@ -26,7 +24,6 @@ from verifier.solvers.kernels.forest import (
     NEXT_SIBLING,
     NONE,
     PARENT,
-    PLACE,
     POPULATION,
     UNDER_PARENT,
     enqueue,
@@ -36,84 +33,73 @@ from verifier.solvers.kernels.forest import (
     next_in_tree,
     push,
 )
-from verifier.solvers.kernels.index import set_tag
+from verifier.solvers.kernels.lanes import borrowed
 from verifier.solvers.kernels.wide import assign, negate, sign, swap
 
 LOWER, UPPER = 0, 1
 
 
-def relabel(nodes: Array, labels: Array, cells: Array, starts: Array, node: int, to: int) -> None:
+class Forest(NamedTuple):
+    nodes: Array
+    labels: Array
+    amounts: Array
+
+
+def relabel(nodes: Array, labels: Array, arcs: Arcs, node: int, to: int) -> None:
     labels[nodes[node, LABEL], POPULATION] -= 1
     nodes[node, LABEL] = to
     if to != LIFTED:
         labels[to, POPULATION] += 1
     if nodes[node, NEXT_ARC] != NONE:
         nodes[node, NEXT_ARC] = 0
-    if nodes[node, PLACE] != NONE:
-        set_tag(cells, starts, nodes[node, PLACE], 0 if to == LIFTED else tag_of(to))
+    retag(arcs, nodes, node)
 
 
-def settle(graph: Graph, members: Array, amounts: Array, direction: int, local: Array) -> Array:
-    """Run the algorithm to its end and return the forest."""
-    nodes, labels = new_forest(amounts)
-    coordinates = graph.coordinates
-    width = coordinates.shape[1]
-    if width == 0:
-        cells = np.empty((0, 0, 0), np.int32)
-        starts, heads = listed_arcs(graph, members, local, nodes)
-    else:
-        cells, starts, heads = indexed_arcs(graph, members, direction, nodes)
-    query, pending = np.empty(width + 1, np.int32), np.empty(8, np.int64)
-    label = 1
-    while label >= 0:
-        root = int(labels[label, HEAD])
+def merge_or_raise(nodes: Array, labels: Array, amounts: Array, arcs: Arcs, root: int) -> int:
+    """Walk the nodes that share the root's label, raising each that has no arc down, until one
+    has. Return the lowest label at which a strong root may now be waiting."""
+    label, node = nodes[root, LABEL], root
+    while node != NONE:
+        if label > 0 and nodes[node, NEXT_ARC] != NONE:
+            head = next_head(arcs, nodes, node)
+            if head != NONE:
+                hang(nodes, amounts, node, head)
+                return push(nodes, labels, amounts, root)
+        following = first_with_label(nodes, nodes[node, FIRST_CHILD], label)
+        while following == NONE:
+            relabel(nodes, labels, arcs, node, label + 1)
+            if node == root:
+                break
+            following = first_with_label(nodes, nodes[node, NEXT_SIBLING], label)
+            node = nodes[node, PARENT]
+        node = following
+    enqueue(nodes, labels, root)
+    return int(label)
+
+
+def settle(forest: Forest, arcs: Arcs) -> None:
+    """Run the algorithm to its end."""
+    nodes, labels, amounts = borrowed(forest)
+    arcs = borrowed(arcs)
+    label, highest = 0, 1
+    while label <= highest:
+        root = labels[label, HEAD]
         if root == NONE:
-            label -= 1
+            label += 1
             continue
         labels[label, HEAD] = nodes[root, NEXT_QUEUED]
-        node, head = root, NONE
         if label > 0 and labels[label - 1, POPULATION] == 0:
-            while node != NONE:
-                relabel(nodes, labels, cells, starts, node, LIFTED)
-                node = next_in_tree(nodes, node)
-            continue
-        # Walk the nodes that share the root's label, raising each one that has no arc down.
-        while node != NONE:
-            if label > 0 and nodes[node, NEXT_ARC] != NONE:
-                if width == 0:
-                    head = listed_head(starts, heads, nodes, node)
-                else:
-                    for axis in range(width):
-                        query[axis] = direction * coordinates[members[node], axis]
-                    head = indexed_head(cells, starts, heads, query, pending, nodes, node)
-                if head != NONE:
-                    break
-            following = first_with_label(nodes, nodes[node, FIRST_CHILD], label)
-            while following == NONE:
-                relabel(nodes, labels, cells, starts, node, label + 1)
-                if node == root:
-                    break
-                following = first_with_label(nodes, nodes[node, NEXT_SIBLING], label)
-                node = nodes[node, PARENT]
-            node = following
-        if head == NONE:
-            enqueue(nodes, labels, root)
-            label += 1
+            while root != NONE:
+                relabel(nodes, labels, arcs, root, LIFTED)
+                root = next_in_tree(nodes, root)
         else:
-            hang(nodes, amounts, node, head)
-            push(nodes, labels, amounts, root)
-    return nodes
+            highest = max(highest, label + 1)
+            label = min(label, merge_or_raise(nodes, labels, amounts, arcs, root))
 
 
-def cut(
-    graph: Graph, members: Array, amounts: Array, local: Array, ends: Array, flows: Array
+def pseudoflow_cut(
+    graph: Graph, members: Array, amounts: Array, scratch: Array, ends: Array, flows: Array
 ) -> Array:
-    """Which of `members` form an upper set of greatest weight.
-
-    `members` must hold every point between two of its own. `amounts` has their weights and one
-    spare row, and is used up. Row i of `ends` and `flows` receives one arc of the proof, or a zero
-    amount; no arc joins a chosen point to one left out.
-    """
     size = len(members)
     positives = 0
     for node in range(size):
@@ -127,7 +113,15 @@ def cut(
             negate(amounts, node)
         for node in range(size // 2):
             swap(amounts, node, size - 1 - node)
-    nodes = settle(graph, points, amounts, -1 if mirrored else 1, local)
+    nodes, labels = new_forest(amounts)
+    arcs = find_arcs(graph, points, -1 if mirrored else 1, scratch, nodes)
+    # Later nodes are higher in the order and have fewer choices, so they go first.
+    for node in range(size - 1, -1, -1):
+        if nodes[node, LABEL] != LIFTED:
+            labels[nodes[node, LABEL], POPULATION] += 1
+        if nodes[node, LABEL] == 1:
+            enqueue(nodes, labels, node)
+    settle(Forest(nodes, labels, amounts), arcs)
     chosen = np.empty(size, np.bool_)
     for node in range(size):
         row = size - 1 - node if mirrored else node

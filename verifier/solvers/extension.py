@@ -1,0 +1,39 @@
+"""The minimal and the maximal extension of monotone values to new feature rows."""
+
+from typing import Any
+
+import numpy as np
+
+from verifier.core.columns import Features, dense_ranks
+from verifier.core.exact import Array
+from verifier.solvers.compilation import fastest
+from verifier.solvers.kernels.extension import first_dominating
+from verifier.solvers.nodes import z_order
+
+
+def _joint_ranks(known: Features, new: Features) -> tuple[Array, Array]:
+    columns = []
+    for old, fresh in zip(known.columns, new.columns, strict=True):
+        # numpy would compare integers with floats after rounding them.
+        kind = old.dtype if old.dtype == fresh.dtype else object
+        columns.append(dense_ranks(np.concatenate([old.astype(kind), fresh.astype(kind)])))
+    ranks = np.stack(columns, axis=1)
+    return ranks[: known.size], ranks[known.size :]
+
+
+def _least_over(known: Array, new: Array, preference: Array, values: Array, default: Any) -> Array:
+    rows = np.lexsort([z_order(known - known.min(axis=0)), preference])
+    found = fastest(first_dominating, len(new) / 4 + len(known) / 50)(known[rows], new)
+    return np.where(found < 0, default, values[rows[found]])
+
+
+def extensions(
+    known: Features, new: Features, least: Array, greatest: Array, bottom: Any, top: Any
+) -> tuple[Array, Array]:
+    """At each new row: the greatest of `least` under it, or `bottom`; and the least of `greatest`
+    over it, or `top`."""
+    old, fresh = _joint_ranks(known, new)
+    return (
+        _least_over(-old, -fresh, -dense_ranks(least), least, bottom),
+        _least_over(old, fresh, dense_ranks(greatest), greatest, top),
+    )
