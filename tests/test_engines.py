@@ -144,8 +144,9 @@ def test_a_sum_of_products_may_use_only_known_factors():
 def test_intervals_never_round_a_sign():
     root, p = sympy.sqrt(2), sympy.Symbol("p")
     assert intervals.sign(root - sympy.Rational(14142135623730950488016887, 10**25)) == 1
+    assert intervals.sign(sympy.sqrt(3 + 2 * root) - 1 - root) == 0
     with pytest.raises(UndecidedError):
-        intervals.sign(sympy.sqrt(3 + 2 * root) - 1 - root)
+        intervals.sign(sympy.log(1 + sympy.exp(-3000)))
     assert intervals.is_positive_on(2**p - p, p, F(0), F(5))
     assert not intervals.is_positive_on(2**p - 2 * p, p, F(0), F(5))
 

@@ -7,8 +7,8 @@ import pytest
 from conftest import ROOT, python
 
 from verifier.claims.catalogue import catalogue, select
-from verifier.claims.recheck import read_run
 from verifier.core.result import Expected, Verdict, exit_code
+from verifier.rechecking import read_run
 from verifier.report.files import write_reports
 
 NUMBERED = [

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from verifier.core.order import Poset as Poset
     from verifier.core.order import Preorder as Preorder
     from verifier.core.sample import Sample as Sample
+    from verifier.losses.check import check_loss as check_loss
     from verifier.solvers.classification import isotonic_classification as isotonic_classification
     from verifier.solvers.multiple import (
         multiple_isotonic_regression as multiple_isotonic_regression,
@@ -31,6 +32,7 @@ _HOMES = {
     "Poset": "core.order",
     "Preorder": "core.order",
     "Sample": "core.sample",
+    "check_loss": "losses.check",
     "check_certificate": "certificates",
     "isotonic_classification": "solvers.classification",
     "isotonic_regression": "solvers.regression",

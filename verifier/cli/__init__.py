@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 from verifier.cli.catalogue import list_claims, recheck, verify
+from verifier.cli.loss import loss
 from verifier.core.errors import InputError
 from verifier.core.result import ExitCode
 from verifier.report.text import printable
@@ -23,7 +24,7 @@ def monocheck() -> None:
     """
 
 
-for _command in (list_claims, verify, recheck):
+for _command in (list_claims, verify, recheck, loss):
     monocheck.add_command(_command)
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import click
 
 from verifier.cli import output
-from verifier.core.errors import InputError
 from verifier.core.result import SCHEMA, ExitCode
 
 
@@ -45,7 +44,7 @@ def list_claims(prefixes: tuple[str, ...], as_json: bool, out: Path | None) -> N
     "--jobs", type=click.IntRange(1, 1024), help="Worker processes.  [default: all cores]"
 )
 @output.seed_option
-@output.time_limit_option
+@output.time_limit_option()
 @output.json_option
 @output.out_option
 def verify(
@@ -66,10 +65,9 @@ def verify(
         from verifier.claims import runner
         from verifier.claims.catalogue import select
         from verifier.engines.settings import choose_settings
-        from verifier.report.files import prepare_folder
 
         settings, claims = choose_settings(profile, seed, max_points, time_limit), select(prefixes)
-        prepare_folder(out)
+        output.prepare_reports(out)
         results = runner.verify(claims, settings, jobs or runner.available_cores(), progress)
     return output.publish(results, out, as_json, seed)
 
@@ -81,11 +79,9 @@ def verify(
 def recheck(file: Path, as_json: bool, out: Path | None) -> ExitCode:
     """Recheck the witnesses and certificates in a results file, or a bare certificate."""
     with output.private_hypothesis_home():
-        from verifier.claims.recheck import recheck_file
-        from verifier.report.files import would_overwrite
+        from verifier.rechecking import recheck_file
 
-        if out is not None and would_overwrite(out, file):
-            raise InputError(f"--out {out} would overwrite the file being rechecked")
+        output.prepare_reports(out, file)
         done = recheck_file(file)
     code = output.publish(done.results, out, as_json)
     counts = f"Rechecked {len(done.results)}; {done.nothing_to_recheck} carry nothing to recheck."

@@ -6,11 +6,15 @@ import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, TypeVar
 
 import click
 
+from verifier.core.errors import InputError
 from verifier.core.result import ExitCode, Result, Status, exit_code, record_run
 from verifier.report import text
+
+Command = TypeVar("Command", bound=Callable[..., Any])
 
 _FEW_RESULTS = 8
 LATEST = Path("reports/latest")
@@ -20,9 +24,36 @@ INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
 out_option = click.option("--out", type=FOLDER, default=LATEST, help="Folder for the reports.")
 seed_option = click.option("--seed", type=int, default=0, help="Seed for all random choices.")
-time_limit_option = click.option(
-    "--time-limit", type=float, metavar="SECONDS", help="Leave what is unfinished undecided."
-)
+sheet_option = click.option("--sheet", help="The sheet to read, if a workbook has several.")
+
+
+def time_limit_option(default: float | None = None) -> Callable[[Command], Command]:
+    meaning = "Leave what is unfinished undecided."
+    return click.option(
+        "--time-limit", type=float, default=default, metavar="SECONDS", help=meaning
+    )
+
+
+def assignments(option: str, texts: Sequence[str]) -> dict[str, str]:
+    """From repeated NAME=VALUE options."""
+    pairs = [text.partition("=") for text in texts]
+    found = {name.strip(): value.strip() for name, _, value in pairs}
+    if len(found) != len(pairs) or not all(name and value for name, value in found.items()):
+        raise InputError(f"{option} takes NAME=VALUE, once for each name")
+    return found
+
+
+def prepare_reports(out: Path | None, *inputs: Path | None) -> None:
+    """Fail before a long run if the reports cannot be written, or would replace an input."""
+    from verifier.report.files import prepare_folder, would_overwrite
+
+    if out is not None:
+        for file in filter(None, inputs):
+            if would_overwrite(out, file):
+                raise InputError(
+                    f"the reports in {out} would overwrite {file}; choose another --out"
+                )
+        prepare_folder(out)
 
 
 @contextmanager

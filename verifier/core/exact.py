@@ -28,6 +28,8 @@ def rational(value: object, what: str) -> Fraction:
     """
     if type(value) is Fraction:
         return value
+    if type(value) is int:
+        return Fraction(value)
     if isinstance(value, numbers.Rational):
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, np.bool_):

@@ -1,6 +1,7 @@
 """Rigorous enclosures of sympy expressions, in mpmath's interval arithmetic."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from operator import mul
@@ -8,6 +9,7 @@ from typing import Any
 
 import sympy
 from mpmath.ctx_iv import MPIntervalContext
+from sympy.polys.polyerrors import NotAlgebraic
 
 from verifier.core.errors import UndecidedError
 
@@ -27,6 +29,11 @@ def enclose(
     def walk(node: Any) -> Any:
         if node.is_Rational:
             return exact(node)
+        if node in (sympy.pi, sympy.E):
+            return +context.pi if node == sympy.pi else context.exp(1)
+        if isinstance(node, sympy.CRootOf):
+            step = sympy.Rational(1, 1 << precision)
+            return exact(node.eval_rational(step)) + exact(step) * context.mpf([-1, 1])
         if node.is_Symbol:
             return context.mpf([exact(ranges[node][0]).a, exact(ranges[node][1]).b])
         parts = [walk(part) for part in node.args]
@@ -34,10 +41,12 @@ def enclose(
             return sum(parts)
         if node.is_Mul:
             return reduce(mul, parts)
-        if node.is_Pow and node.exp.is_Integer:
+        if node.is_Pow and node.exp.is_Integer and (node.exp > 0 or 0 not in parts[0]):
             return parts[0] ** int(node.exp)
         if node.is_Pow and parts[0].a > 0:
             return context.exp(parts[1] * context.log(parts[0]))
+        if node.is_Pow and parts[0].a == 0 < parts[0].b and parts[1].a > 0:
+            return context.mpf([0, context.exp(parts[1] * context.log(parts[0].b)).b])
         if isinstance(node, sympy.exp):
             return context.exp(parts[0])
         if isinstance(node, sympy.log) and parts[0].a > 0:
@@ -62,10 +71,23 @@ def sign(number: Any) -> int:
     if number.is_Rational:
         return int(sympy.sign(number))
     for precision in _PRECISIONS:
-        interval = enclose(number, {}, precision)
-        if interval.a > 0 or interval.b < 0:
-            return 1 if interval.a > 0 else -1
+        with suppress(UndecidedError):
+            interval = enclose(number, {}, precision)
+            if interval.a > 0 or interval.b < 0:
+                return 1 if interval.a > 0 else -1
+        if precision == _PRECISIONS[1] and _is_zero(number):
+            return 0
     raise UndecidedError(f"intervals cannot tell {number} from zero")
+
+
+def _is_zero(number: Any) -> bool:
+    """By exact rewriting alone; `False` says only that this did not show it."""
+    expanded = sympy.expand_log(sympy.expand(number), factor=True)
+    if expanded == 0 or sympy.cancel(expanded) == 0:
+        return True
+    with suppress(NotAlgebraic, NotImplementedError):
+        return bool(sympy.minimal_polynomial(expanded).is_Symbol)
+    return False
 
 
 def is_positive_on(expression: Any, symbol: Any, low: Fraction, high: Fraction) -> bool:

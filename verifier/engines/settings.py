@@ -25,11 +25,7 @@ class Settings:
     deadline: float | None = None
 
     def seconds_left(self) -> float:
-        """The time that remains; raises `UndecidedError` if none does."""
-        left = float("inf") if self.deadline is None else self.deadline - time.time()
-        if left <= 0:
-            raise UndecidedError("the time limit ran out")
-        return left
+        return seconds_until(self.deadline)
 
     def for_hunting(self) -> "Settings":
         """A search that stops at its first find can afford the same wide scope in every profile."""
@@ -69,3 +65,11 @@ def deadline_after(time_limit: float | None) -> float | None:
     if time_limit is not None and not time_limit > 0:
         raise InputError(f"the time limit is {time_limit}; it must be a positive number of seconds")
     return None if time_limit is None else time.time() + time_limit
+
+
+def seconds_until(deadline: float | None) -> float:
+    """The time that remains; raises `UndecidedError` if none does."""
+    left = float("inf") if deadline is None else deadline - time.time()
+    if left <= 0:
+        raise UndecidedError("the time limit ran out")
+    return left

@@ -22,7 +22,7 @@ def render_json(run: Run) -> str:
 
 
 def prepare_folder(folder: Path) -> None:
-    """Fail now, and not after a long run, if the reports cannot be written."""
+    """Make the folder, and raise `OSError` if it cannot be written to."""
     folder.mkdir(parents=True, exist_ok=True)
     tempfile.TemporaryFile(dir=folder).close()
 

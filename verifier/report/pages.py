@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 from verifier.core.result import Result, Run, Status
-from verifier.report import hasse, plots, text
+from verifier.report import hasse, plots, simplex, text
 
 _ERRATA = ("erratum", "slip")
 
@@ -70,6 +70,9 @@ def _environment() -> jinja2.Environment:
         "md": escape_markdown,
         "thousands": "{:,}".format,
         "witness_lines": text.witness_lines,
+        "listed_values": text.listed_values,
+        "bayes_regions": simplex.bayes_regions,
+        "witness_points": simplex.witness_points,
         "diagrams": hasse.diagrams,
         "curves_image": plots.curves_image,
     }

@@ -1,12 +1,23 @@
 """Results as plain text, for the terminal and for the other renderers."""
 
+import re
+import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from fractions import Fraction
+from itertools import groupby
 from typing import Any
 
 from verifier.core.result import Result, Status, Verdict, count_statuses
 
 _LONGEST_LIST = 12
+_LONGEST_ROW = 24
+# Values that the pages present in their own way, or that only programs need.
+_NOT_LISTED = {
+    *("source", "role", "correction", "fewest_points", "curves", "quantity", "error_rate"),
+    *("posets", "cases_on_posets", "tied_preorders", "cases_on_tied_preorders"),
+    *("heat_map", "consequences", "explanation", "end_points", "snippet", "slice"),
+}
 
 
 def printable(text: str) -> str:
@@ -32,6 +43,40 @@ def is_order(value: Any) -> bool:
     return isinstance(value, Mapping) and {"points", "edges"} <= value.keys()
 
 
+def _cells(values: Sequence[Any]) -> list[str]:
+    rest = [f"and {len(values) - _LONGEST_ROW} more"] * (len(values) > _LONGEST_ROW)
+    return [*map(inline, values[:_LONGEST_ROW]), *rest] or ["none"]
+
+
+def listed_values(result: Result) -> dict[str, Any]:
+    values = {
+        key: value for key, value in result.values.items() if key not in _NOT_LISTED and value != []
+    }
+    if "monotone_for" in result.values:
+        spans = zip(result.values["monotone_for"], result.values["end_points"], strict=True)
+        values["monotone_for"] = " and ".join(_span(*span) for span in spans) or "no value shown"
+        for key in values.keys() & {"not_monotone_for", "undecided_for"}:
+            values[key] = "; ".join(f"{_short(low)} to {_short(high)}" for low, high in values[key])
+    return values
+
+
+def _short(number: str) -> str:
+    """The ends of enclosures are long fractions."""
+    return (
+        f"≈{float(Fraction(number)):.12g}" if re.fullmatch(r"-?\d{1,40}/\d{7,}", number) else number
+    )
+
+
+def _span(ends: Sequence[str], kinds: Sequence[str]) -> str:
+    low, high = (
+        end if kind in ("open", "closed") else f"{_short(end)} ({kind})"
+        for end, kind in zip(ends, kinds, strict=True)
+    )
+    return (
+        f"{'[' if kinds[0] == 'closed' else '('}{low}, {high}{']' if kinds[1] == 'closed' else ')'}"
+    )
+
+
 def witness_rows(witness: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
     """Each field's name and cells. A table takes several rows, and only the first is named."""
     for key, value in witness.items():
@@ -43,13 +88,22 @@ def witness_rows(witness: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
             yield from witness_rows(
                 {k: value[k] for k in ("labels", "distributions") if k in value}
             )
+        elif key == "diagnosis":
+            cells = (
+                {"violations": " ".join(_cells(value["violations"]))}
+                if value["violation_count"] not in (0, "undecided")
+                else {}
+            )
+            yield from witness_rows(
+                {k: v for k, v in (value | cells).items() if v != [] and k != "violation_count"}
+            )
         elif value and isinstance(value, list) and all(isinstance(row, list) for row in value):
             for at, row in enumerate(value[:_LONGEST_LIST]):
-                yield name * (at == 0), [inline(cell) for cell in row]
+                yield name * (at == 0), _cells(row)
             if len(value) > _LONGEST_LIST:
                 yield "", [f"and {len(value) - _LONGEST_LIST} more, in results.json"]
         elif isinstance(value, list):
-            yield name, [inline(cell) for cell in value] or ["none"]
+            yield name, _cells(value)
         else:
             yield name, [inline(value)]
 
@@ -57,22 +111,36 @@ def witness_rows(witness: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
 def witness_lines(witness: Mapping[str, Any], *extra: tuple[str, list[str]]) -> list[str]:
     rows = [*witness_rows(witness), *extra]
     name_width = max((len(name) for name, _ in rows), default=0)
-    width = max((len(cell) for _, cells in rows if len(cells) > 1 for cell in cells), default=0)
-    return [
-        f"{name:<{name_width}}  {'  '.join(cell.ljust(width) for cell in cells)}".rstrip()
-        for name, cells in rows
-    ]
+    lines = []
+    for _, run in groupby(rows, key=lambda row: len(row[1])):  # neighbours of one length line up
+        block = list(run)
+        widths = [
+            max(map(len, column)) for column in zip(*(cells for _, cells in block), strict=True)
+        ]
+        lines += [
+            f"{name:<{name_width}}  {'  '.join(map(str.ljust, cells, widths))}".rstrip()
+            for name, cells in block
+        ]
+    return lines
 
 
 def describe(result: Result, replay: str | None = None) -> str:
     """A result in full: verdict, statement, scope, witness, and how to replay it."""
     rows = [("scope", [printable(result.scope)])]
-    if result.status is not Status.AS_EXPECTED:
-        rows.insert(0, ("expected to", ["hold" if result.expected == "holds" else "fail"]))
+    if result.status is not Status.AS_EXPECTED and result.expected == "fails":
+        rows.insert(0, ("expected to", ["fail"]))
     if replay and (result.witness or result.certificate):
         rows.append(("replay", [replay]))
     head = f"{result.verdict.upper()}  {printable(f'{result.id}: {result.statement}')}"
-    return "\n  ".join([head, *witness_lines(result.witness or {}, *rows)])
+    values = witness_rows(listed_values(result))
+    lines = [head, *witness_lines(result.witness or {}, *values, *rows)]
+    if "explanation" in result.values:
+        lines += ["", *textwrap.wrap(printable(result.values["explanation"]), 96)]
+    for found in result.values.get("consequences", {}).values():
+        witness = {key: value for key, value in (found["witness"] or {}).items() if key != "loss"}
+        lines += ["", f"On data, {found['verdict']}: {found['statement']}"]
+        lines += [f"  {line}" for line in witness_lines(witness, ("scope", [found["scope"]]))]
+    return "\n".join([head, *(f"  {line}".rstrip() for line in lines[1:])])
 
 
 def one_line(result: Result) -> str:

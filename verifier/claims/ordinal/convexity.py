@@ -14,7 +14,6 @@ from verifier import strategies
 from verifier.claims import families
 from verifier.claims.claim import Claim
 from verifier.claims.ordinal import source
-from verifier.claims.ordinal.bayes_order import searched_reversal
 from verifier.core import loss_conditions as conditions
 from verifier.core.exact import whole
 from verifier.core.loss import MAX_POWER, Loss
@@ -26,6 +25,7 @@ from verifier.engines.random import Random
 from verifier.engines.settings import Settings
 from verifier.engines.smt import Query, Smt, reals
 from verifier.engines.symbolic import Symbolic, rises_through_zero
+from verifier.losses.reversal import searched_reversal
 
 CONVEX, CONCAVE = 1, -1
 _GREATEST_POWER = 8

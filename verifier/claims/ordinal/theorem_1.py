@@ -14,7 +14,6 @@ from verifier.claims.claim import Claim, Role
 from verifier.claims.ordinal import ASSUMPTIONS, source
 from verifier.claims.ordinal.bayes_order import (
     labels_follow_dominance,
-    minimisers_in_order,
     order_query,
 )
 from verifier.core.distribution import Distribution, tails
@@ -25,7 +24,7 @@ from verifier.engines.exhaustive import Listed
 from verifier.engines.predicate import NOT_APPLICABLE, Case, Finding
 from verifier.engines.random import Random
 from verifier.engines.settings import Settings
-from verifier.engines.smt import Query, Smt, reals, solve
+from verifier.engines.smt import Query, Smt, is_lowest_minimiser, reals, solve
 from verifier.engines.symbolic import Symbolic, is_sum_of_products, symbols
 from verifier.reference.bayes import expected_losses, risk_terms
 
@@ -68,7 +67,11 @@ def _summation_by_parts(classes: int, direction: int) -> Iterator[bool]:
 def _falling_steps_order_the_labels(classes: int) -> bool:
     lower, upper = reals("lower", classes), reals("upper", classes)
     falling = [high <= low for low, high in zip(_steps(lower), _steps(upper), strict=True)]
-    return solve([*falling, z3.Not(minimisers_in_order(lower, upper))]) is None
+    is_upper = [is_lowest_minimiser(upper, at) for at in range(classes)]
+    wrong = [
+        z3.And(is_lowest_minimiser(lower, at), z3.Or(is_upper[:at])) for at in range(1, classes)
+    ]
+    return solve([*falling, z3.Or(wrong)]) is None
 
 
 def _proof(settings: Settings, direction: int = 1) -> Scope[bool]:

@@ -9,7 +9,6 @@ from verifier import strategies
 from verifier.claims import families
 from verifier.claims.claim import Claim
 from verifier.claims.ordinal import ASSUMPTIONS, source
-from verifier.claims.ordinal.bayes_order import constructed_reversal, searched_reversal
 from verifier.core import loss_conditions as conditions
 from verifier.core.loss import Loss
 from verifier.engines.check import Scope
@@ -18,6 +17,7 @@ from verifier.engines.predicate import NOT_APPLICABLE, Case, Finding
 from verifier.engines.random import Random
 from verifier.engines.settings import Settings
 from verifier.engines.symbolic import Symbolic, is_identity, symbols
+from verifier.losses.reversal import constructed_reversal, searched_reversal
 
 
 def _breaks_7(loss: Loss) -> bool:

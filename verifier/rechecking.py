@@ -1,8 +1,7 @@
 """Rechecking stored witnesses and certificates. Each statement is rebuilt from its id."""
 
-import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,13 +11,15 @@ import msgspec
 
 from verifier.certificates import certificate_from_json, check_certificate
 from verifier.claims.catalogue import catalogue
-from verifier.claims.claim import Claim
 from verifier.core.errors import CertificateError, InputError, UndecidedError
 from verifier.core.exact import shown
 from verifier.core.result import SCHEMA, Expected, Result, Run, Verdict
 from verifier.engines.predicate import check_witness
+from verifier.files.tables import parse_json, read_text
+from verifier.losses import check as losses
+from verifier.losses.consequences import check_consequences
+from verifier.losses.witness import check_witness as check_reversal
 
-MAX_FILE_BYTES = 1 << 30
 _WITNESSED = "the stored witness does refute the statement"
 _CERTIFIED = "the stored certificate passes"
 
@@ -33,14 +34,7 @@ class Recheck:
 
 def recheck_file(path: Path) -> Recheck:
     """A results file, or a bare certificate."""
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_FILE_BYTES >> 30} GiB")
-    try:
-        document = json.loads(path.read_bytes())
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply to be a results file") from None
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from None
+    document = parse_json(read_text(path), path)
     if isinstance(document, dict) and "results" in document:
         return _recheck_run(read_run(document))
     if isinstance(document, dict) and "kind" in document:
@@ -78,35 +72,72 @@ def _recheck_bare(document: dict[str, Any]) -> Result:
     return _judged(subject, document["kind"], partial(check_certificate, certificate), _CERTIFIED)
 
 
+@dataclass(frozen=True)
+class _Subject:
+    """What an id stands for, and how to check its witnesses and certificates."""
+
+    statement: str
+    check_witness: Callable[[Mapping[str, Any]], object] | None = None
+    check_certificate: Callable[[Mapping[str, Any], Verdict], object] | None = None
+    expected: Expected = Expected.HOLDS
+
+
+def _subject(stored: Result) -> _Subject:
+    if claim := catalogue().get(stored.id):
+        return _Subject(
+            claim.full_statement,
+            partial(check_witness, claim.predicate),
+            lambda document, verdict: claim.check(stored.method).check_certificate(
+                document, verdict
+            ),
+            claim.expected,
+        )
+    match stored.id.split(".", 1):
+        case ["loss", "bayes-monotone"]:
+            return _Subject(losses.STATEMENT, check_reversal)
+    raise InputError(f"no claim has the id {shown(stored.id)}, so it cannot be rechecked")
+
+
 def _recheck_run(run: Run) -> Recheck:
     results = []
     for stored in run.results:
-        if stored.id not in catalogue():
-            raise InputError(f"no claim has the id {shown(stored.id)}, so it cannot be rechecked")
-        claim = catalogue()[stored.id]
-        if _owes_evidence(claim, stored):
-            subject = f"The stored evidence supports `{stored.verdict}` for: {claim.full_statement}"
+        subject = _subject(stored)
+        if _owes_evidence(subject, stored):
+            text = f"The stored evidence supports `{stored.verdict}` for: {subject.statement}"
             sound = _WITNESSED if stored.witness else _CERTIFIED
-            judged = _judged(subject, stored.id, partial(_check_stored, claim, stored), sound)
+            judged = _judged(text, stored.id, partial(_check_stored, subject, stored), sound)
             results.append(replace(judged, method=f"recheck of {stored.method}"))
-    return Recheck(results, len(run.results) - len(results))
+    nothing = len(run.results) - len(results)
+    for stored in run.results:
+        found = stored.values.get("consequences")
+        if isinstance(found, dict) and any(
+            isinstance(c, dict) and c.get("witness") for c in found.values()
+        ):
+            text, check = (
+                "The stored consequences on data follow.",
+                partial(check_consequences, found),
+            )
+            results.append(_judged(text, "loss.consequences", check, _WITNESSED))
+    return Recheck(results, nothing)
 
 
-def _owes_evidence(claim: Claim, stored: Result) -> bool:
+def _owes_evidence(subject: _Subject, stored: Result) -> bool:
     has_some = stored.witness is not None or stored.certificate is not None
     certified = stored.method == "certificate" and stored.verdict is Verdict.PROVED
-    misfiled = stored.expected is not claim.expected
+    misfiled = stored.expected is not subject.expected
     return has_some or certified or misfiled or stored.verdict is Verdict.REFUTED
 
 
-def _check_stored(claim: Claim, stored: Result) -> None:
-    if stored.expected is not claim.expected:
-        raise CertificateError(f"the claim is expected to be `{claim.expected}`, not as stored")
+def _check_stored(subject: _Subject, stored: Result) -> None:
+    if stored.expected is not subject.expected:
+        raise CertificateError(f"the statement is expected as `{subject.expected}`, not as stored")
     if stored.witness is None and stored.certificate is None:
         raise CertificateError(f"the verdict is `{stored.verdict}`, but its evidence is missing")
     if stored.witness is not None:
-        if stored.verdict is not Verdict.REFUTED:
-            raise CertificateError(f"a witness supports `refuted`, not `{stored.verdict}`")
-        check_witness(claim.predicate, stored.witness)
+        if stored.verdict is not Verdict.REFUTED or subject.check_witness is None:
+            raise CertificateError(f"a witness cannot support this `{stored.verdict}`")
+        subject.check_witness(stored.witness)
     if stored.certificate is not None:
-        claim.check(stored.method).check_certificate(stored.certificate, stored.verdict)
+        if subject.check_certificate is None:
+            raise CertificateError("this statement has no certificates")
+        subject.check_certificate(stored.certificate, stored.verdict)

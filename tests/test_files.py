@@ -1,0 +1,103 @@
+from fractions import Fraction as F
+
+import openpyxl
+import pytest
+
+from verifier import InputError, Loss
+from verifier.files.matrix import read_loss
+from verifier.files.numbers import NumberReader
+
+EXPECTED = Loss([[0, 1.5, 3], [2, 0, 1], [4, 2, 0]])
+
+
+def saved(tmp_path, content, name="costs.csv"):
+    path = tmp_path / name
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return path
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "0,1.5,3\n2,0,1\n4,2,0",
+        "0;1,5;3\r\n2;0;1\r\n4;2;0\r\n",
+        "sep=;\n0,0;1,5;3,0\n2,0;0,0;1,0\n4,0;2,0;0,0\n",
+        "0\t3/2\t3\n\n2\t0\t1\n4\t2\t0\n\t\t\n",
+        "0  1.5  3\n2  0    1\n4  2    0\n",
+        '0,"1,5",3\n2,0,1\n4,2,0\n',
+        "Costs, by class\n\n,a,b,c\na,0,1.5,3\nb,2,0,1\nc,4,2,0\n\nSource: the ledger\n",
+        "low,mid,high\n0,1.5,3\n2,0,1\n4,2,0\n",
+        "low,0,1.5,3\nmid,2,0,1\nhigh,4,2,0\n",
+        "a,b,,c,truth,note\n0,1.5,,3,a,new\n2,0,,1,b,old\n4,2,,0,c,old\n",
+        "A,B,C\na,0,1.5,3\nb,2,0,1\nc,4,2,0\n",
+        ",1,2,3\n1,0,1.5,3\n2,2,0,1\n3,4,2,0\n",
+        "0,1,2\n0,1.5,3\n2,0,1\n4,2,0\n",
+        ",0,$1.50,$3,\n,2,0,1,\n,4,2,0,\n",
+        "\ufeffé,è,ê\n0,1.5,3\n2,0,1\n4,2,0\n",
+        "é\tè\tê\n0\t1.5\t3\n2\t0\t1\n4\t2\t0\n".encode("utf-16"),
+        "é,è,ê\n0,1.5,3\n2,0,1\n4,2,0\n".encode("cp1252"),
+    ],
+)
+def test_ordinary_forms(tmp_path, content):
+    assert read_loss(saved(tmp_path, content))[0] == EXPECTED
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[[0, 1.5, 3], [2, 0, "1"], [4, 2, 0]]',
+        '{"classes": ["a", "b", "c"], "matrix": [[0, "3/2", 3], [2, 0, 1], [4, 2, 0]]}',
+        '{"a": {"a": 0, "b": 1.5, "c": 3}, "b": {"c": 1, "b": 0, "a": 2},'
+        ' "c": {"a": 4, "b": 2, "c": 0}}',
+    ],
+)
+def test_json_forms(tmp_path, content):
+    assert read_loss(saved(tmp_path, content, "costs.json"))[0] == EXPECTED
+
+
+def test_workbooks(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Costs"], [], [None, "a", "b"], ["a", 0, 0.1 * 3], ["b", 1, 0]):
+        book.active.append(row)
+    book.save(path := tmp_path / "costs.xlsx")
+    assert read_loss(path) == (Loss([[0, 0.3], [1, 0]]), ["a", "b"])
+    book.create_sheet("Other").append([1])
+    book.save(path)
+    with pytest.raises(InputError, match="choose one with --sheet"):
+        read_loss(path)
+    assert read_loss(path, "sheet")[0].classes == 2
+
+
+@pytest.mark.parametrize(
+    ("content", "phrase"),
+    [
+        ("0,1,2\n1,0,1\n", "2 rows and 3 columns"),
+        ("0,1,2\n1,0,1\n2,1,0\n3,2,1\n", "4 rows and 3 columns"),
+        ("0,1,2\n1,,1\n2,1,0\n", "row 2, column 2: the cell is empty"),
+        ("0,1,2\n1,0,\n2,1,0\n", "row 2, column 3: the cell is empty"),
+        (",1,3\n1,0,1\n2,1,0\n", "row 1, column 1: the cell is empty"),
+        ("0,1,2\n1,0,NaN\n2,1,0\n", "row 2, column 3: 'NaN' is not a number"),
+        ("0;1,200\n1;0\n", "could have decimals or grouped thousands"),
+        (",a,b\nb,0,1\na,1,0\n", "different orders"),
+        ("", "is empty"),
+        (b"\x80\x04\x95\x00\x00", "is not text"),
+    ],
+)
+def test_refusals_name_the_place(monocheck, tmp_path, content, phrase):
+    assert monocheck("loss", saved(tmp_path, content)).is_refusal(phrase)
+
+
+@pytest.mark.parametrize(
+    ("cells", "value"),
+    [
+        (["1.234"], F(1234, 1000)),
+        (["1.234", "0,5"], 1234),
+        (["1,234", "0.5"], 1234),
+        (["1 234,5"], F(2469, 2)),
+        (["−2,5e1"], -25),
+        (["(3)"], -3),
+        (["12.5%"], F(1, 8)),
+    ],
+)
+def test_numbers(cells, value):
+    assert NumberReader(cells, ",").read(cells[0]) == value

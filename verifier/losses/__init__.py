@@ -1,0 +1,1 @@
+"""Checking any loss: will the best decision under it be monotone?"""

@@ -1,0 +1,199 @@
+"""For which values of its parameters a formula has a monotone Bayes classifier."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from fractions import Fraction
+from itertools import groupby, islice, product
+from typing import Any, TypeAlias
+
+import sympy
+import z3
+
+from verifier.core import loss_conditions as conditions
+from verifier.core.errors import InputError, UndecidedError
+from verifier.engines.settings import seconds_until
+from verifier.engines.smt import solve
+from verifier.losses import reversal
+from verifier.losses.expression import Formula
+from verifier.losses.regions import (
+    Cell,
+    SplitError,
+    Stretch,
+    box_constraints,
+    simplest_between,
+    to_z3,
+)
+from verifier.losses.verdict import Matrix, decide
+
+Ranges: TypeAlias = Mapping[str, tuple[Fraction, Fraction]]
+Setting: TypeAlias = dict[str, Fraction]
+
+_Z3_SECONDS = 10
+_MOST_WITNESS_SPLITS = 40
+_GRID_SETTINGS = 100
+# An undecided stretch narrower than this is reported as the enclosure of an end point.
+_ENCLOSURE_WIDTH = sympy.Rational(1, 10**6)
+
+
+@dataclass
+class Survey:
+    """`setting` refutes the family, if one does. `gap` says why it is not settled, if it is not."""
+
+    regions: int = 0
+    setting: Setting | None = None
+    gap: str = ""
+    values: dict[str, Any] = field(default_factory=dict)
+
+
+class _Surveyor:
+    def __init__(self, formula: Formula, fixed: Setting, deadline: float) -> None:
+        self.formula, self.fixed, self.survey = formula, fixed, Survey()
+        self.tick: Callable[[], float] = lambda: min(_Z3_SECONDS, seconds_until(deadline))
+        self.witness_splits = 0
+
+    def reversal_at(self, setting: Setting) -> reversal.Pair | None:
+        try:
+            matrix = Matrix(self.formula.rows(self.fixed | setting))
+        except InputError as error:
+            where = ", ".join(f"{name} = {value}" for name, value in setting.items())
+            raise InputError(f"{error}, at {where}") from None
+        pair = decide(matrix, self.tick()).pair
+        if pair and self.survey.setting is None:
+            self.survey.setting = setting
+        return pair
+
+    def z3_setting(self, region: Stretch | Cell, condition: Any) -> Setting | None:
+        model = solve([*region.constraints(), condition], self.tick())
+        return model and {name: model(z3.Real(name)) for name in region.parameters()}
+
+    def z3_reversal(self, region: Stretch | Cell, rows: conditions.Rows) -> Setting | None:
+        terms = [[to_z3(cost) for cost in row] for row in rows]
+        premises = reversal.pair_variables(len(rows))[2]
+        return self.z3_setting(region, z3.And(*premises, reversal.reversal_formula(terms)))
+
+    def is_monotone_on(self, stretch: Stretch) -> bool:
+        name = stretch.symbol.name
+        if stretch.is_point and stretch.low.is_Rational:
+            return self.reversal_at({name: stretch.parameters()[name]}) is None
+        rows = self.formula.rows(self.fixed | stretch.parameters(), stretch)
+        if _meets_7(rows):
+            return True
+        if stretch.is_point:
+            return decide(Matrix(rows), self.tick()).pair is None
+        # A constant added to a row changes no Bayes label.
+        centred = [[cost - row[y] for cost in row] for y, row in enumerate(rows)]
+        within_theorem_1 = all(conditions.standing_assumptions(centred))
+        if within_theorem_1 and self.survey.setting is not None:
+            return False
+        pair = self.reversal_at({name: stretch.sample()})
+        if within_theorem_1:
+            return False
+        if pair is None:
+            setting = self.z3_reversal(stretch, rows)
+            if setting is None:
+                return True
+            pair = self.reversal_at(setting)
+        # Outside the theorem, the stretch is split until one witness serves all of a part.
+        self.witness_splits += 1
+        if (
+            pair
+            and self.witness_splits <= _MOST_WITNESS_SPLITS
+            and reversal.is_reversed(rows, pair)
+        ):
+            return False
+        raise UndecidedError("part of the range is outside Theorem 1 and was not settled")
+
+    def along_line(self, name: str, low: Fraction, high: Fraction) -> None:
+        whole = Stretch(sympy.Symbol(name, real=True), sympy.S(low), sympy.S(high), self.tick)
+        pending = [whole.part(high, high), whole, whole.part(low, low)]
+        judged: list[tuple[Stretch, bool | None]] = []
+        while pending:
+            stretch = pending.pop()
+            try:
+                judged.append((stretch, self.is_monotone_on(stretch)))
+            except SplitError as split:
+                pending += reversed(split.parts)
+            except UndecidedError as error:
+                judged.append((stretch, None))
+                self.survey.gap = str(error)
+        self.survey.regions, self.survey.values = len(judged), _ranges(judged)
+        if self.survey.setting is None and any(verdict is False for _, verdict in judged):
+            self.survey.gap = "no rational setting gave a witness"
+
+    def within_box(self, ranges: Ranges) -> None:
+        marks = [(simplest_between(low, high), low, high) for low, high in ranges.values()]
+        for values in islice(product(*marks), _GRID_SETTINGS):
+            with suppress(UndecidedError):
+                if self.reversal_at(dict(zip(ranges, values, strict=True))):
+                    return
+        pending = [Cell(list(ranges), box_constraints(ranges), self.tick)]
+        while pending and self.survey.setting is None:
+            cell = pending.pop()
+            try:
+                self.search_cell(cell)
+                self.survey.regions += 1
+            except SplitError as split:
+                pending += split.parts
+            except UndecidedError as error:
+                self.survey.gap = str(error)
+
+    def search_cell(self, cell: Cell) -> None:
+        rows = self.formula.rows(self.fixed | cell.parameters(), cell)
+        breaks_7 = z3.Or([to_z3(slack) < 0 for _, slack in conditions.slacks(rows)])
+        setting = self.z3_setting(cell, breaks_7)
+        if setting and not self.reversal_at(setting):
+            setting = self.z3_reversal(cell, rows)
+            if setting and not self.reversal_at(setting):
+                raise UndecidedError("z3's setting fails the exact check")
+
+
+def _meets_7(rows: conditions.Rows) -> bool:
+    """One clear violation settles it, even if another sign is open."""
+    unsettled = None
+    for _, slack in conditions.slacks(rows):
+        try:
+            if slack < 0:
+                return False
+        except UndecidedError as error:
+            unsettled = error
+    if unsettled:
+        raise unsettled
+    return True
+
+
+def _ranges(judged: list[tuple[Stretch, bool | None]]) -> dict[str, Any]:
+    runs = [
+        (verdict, [s for s, _ in run]) for verdict, run in groupby(judged, lambda item: item[1])
+    ]
+
+    def end(stretch: Stretch, neighbour: int) -> str:
+        if 0 <= neighbour < len(runs) and runs[neighbour][0] is None:
+            beside = runs[neighbour][1]
+            is_narrow = beside[-1].high - beside[0].low < _ENCLOSURE_WIDTH
+            return "enclosed" if is_narrow else "undecided"
+        return "closed" if stretch.is_point else "open"
+
+    def spans(wanted: bool | None) -> list[list[str]]:
+        return [[str(run[0].low), str(run[-1].high)] for verdict, run in runs if verdict is wanted]
+
+    return {
+        "monotone_for": spans(True),
+        "end_points": [
+            [end(run[0], at - 1), end(run[-1], at + 1)]
+            for at, (verdict, run) in enumerate(runs)
+            if verdict
+        ],
+        "not_monotone_for": spans(False),
+        "undecided_for": spans(None),
+    }
+
+
+def survey(formula: Formula, fixed: Setting, ranges: Ranges, deadline: float) -> Survey:
+    surveyor = _Surveyor(formula, fixed, deadline)
+    if len(ranges) == 1:
+        ((name, (low, high)),) = ranges.items()
+        surveyor.along_line(name, low, high)
+    else:
+        surveyor.within_box(ranges)
+    return surveyor.survey

@@ -1,0 +1,179 @@
+"""Finding two distributions, one dominating the other, whose Bayes labels are in the wrong order.
+
+Rows may hold fractions or `Real`s, except where a `Loss` is asked for.
+"""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import combinations_with_replacement
+from math import comb
+from typing import Any, TypeAlias
+
+import numpy as np
+import z3
+
+from verifier.core.distribution import Distribution, tails
+from verifier.core.errors import CertificateError
+from verifier.core.exact import Ratios, magnitude, with_headroom
+from verifier.core.loss import Loss
+from verifier.core.loss_conditions import Rows
+from verifier.engines.smt import Model, is_distribution, reals, solve
+
+Pair: TypeAlias = tuple[Distribution, Distribution]
+
+_MOST_LISTED = 400
+_DENOMINATORS = (
+    *range(2, 41),
+    *(step * 10**power for power in range(1, 40) for step in (5, 10, 20)),
+)
+
+
+def risks(rows: Rows, distribution: Distribution) -> list[Any]:
+    used = [(p, row) for p, row in zip(distribution.probabilities, rows, strict=True) if p]
+    return [sum(row[k] * p for p, row in used) for k in range(len(rows))]
+
+
+def minimisers(rows: Rows, distribution: Distribution) -> list[int]:
+    """The labels of least expected loss."""
+    expected = risks(rows, distribution)
+    least = min(expected)
+    return [label for label, risk in enumerate(expected, 1) if risk == least]
+
+
+def is_reversed(rows: Rows, pair: Pair, *, under_any_tie_rule: bool = False) -> bool:
+    lower, upper = pair
+    if not upper.dominates(lower):
+        return False
+    return minimisers(rows, upper)[-1 if under_any_tie_rule else 0] < minimisers(rows, lower)[0]
+
+
+def pair_variables(classes: int) -> tuple[list[Any], list[Any], list[Any]]:
+    """Two z3 distributions, and the conditions that the second dominates the first."""
+    lower, upper = reals("lower", classes), reals("upper", classes)
+    dominance = [high >= low for low, high in zip(tails(lower), tails(upper), strict=True)]
+    return lower, upper, [*is_distribution(lower), *is_distribution(upper), *dominance]
+
+
+def reversal_formula(rows: Rows, *, under_any_tie_rule: bool = False) -> Any:
+    """Over `pair_variables`; entries are whole numbers or z3 terms. Built as text, which is far
+    quicker than term by term."""
+    labels, terms = range(len(rows)), dict[str, Any]()
+
+    def text(cost: Any) -> str:
+        if isinstance(cost, int):
+            return f"{cost}.0" if cost >= 0 else f"(- {-cost}.0)"
+        terms[name := f"cost.{cost.get_id()}"] = cost
+        return name
+
+    costs = [[text(cost) for cost in row] for row in rows]
+    risk_terms = " ".join(
+        f"(r{side}{k} (+ 0.0 {' '.join(f'(* {costs[y][k]} {side}{y})' for y in labels)}))"
+        for side in ("lower", "upper")
+        for k in labels
+    )
+
+    def beats(side: str, k: int, strictly: range) -> str:
+        parts = (f"({'<' if j in strictly else '<='} r{side}{k} r{side}{j})" for j in labels)
+        return f"(and {' '.join(parts)})"
+
+    # The lower distribution's label is some k; under the upper one, a label before k is best.
+    options = []
+    for k in labels[1:]:
+        strictly = labels[k:] if under_any_tie_rule else range(0)
+        earlier = " ".join(
+            beats("upper", j, strictly) if strictly else f"best{j}" for j in labels[:k]
+        )
+        options.append(f"(and {beats('lower', k, labels[:k])} (or {earlier}))")
+    best = " ".join(f"(best{j} {beats('upper', j, range(0))})" for j in labels)
+    names = [*terms, *(f"{side}{y}" for side in ("lower", "upper") for y in labels)]
+    script = f"(assert (let ({risk_terms}) (let ({best}) (or false {' '.join(options)}))))"
+    formula = z3.parse_smt2_string(script, decls={name: z3.Real(name) for name in names})[0]
+    return z3.substitute(formula, *((z3.Real(name), term) for name, term in terms.items()))
+
+
+def read_pair(model: Model, classes: int) -> Pair:
+    return Distribution(model(reals("lower", classes))), Distribution(
+        model(reals("upper", classes))
+    )
+
+
+def searched_reversal(
+    loss: Loss, seconds: float = float("inf"), *, under_any_tie_rule: bool = False
+) -> Pair | None:
+    """A reversed pair, or `None` if z3 shows that there is none."""
+    rows = loss.scaled.numerators.tolist()
+    formula = reversal_formula(rows, under_any_tie_rule=under_any_tie_rule)
+    model = solve([*pair_variables(loss.classes)[2], formula], seconds)
+    if model is None:
+        return None
+    pair = read_pair(model, loss.classes)
+    if not is_reversed(rows, pair, under_any_tie_rule=under_any_tie_rule):
+        raise CertificateError("z3's pair of distributions fails the exact check")
+    return pair
+
+
+def constructed_reversal(loss: Loss, cell: tuple[int, int]) -> Pair | None:
+    """A pair built from a cell (y, k) at which (7) fails; `None` if the recipe does not give one.
+
+    Nearly all the mass goes on k and k+1, so that only those predictions compete. The rest, ε, goes
+    on y in the lower distribution and on y+1 in the upper, and the two predictions tie halfway.
+    """
+    y, k = cell
+    too_high, too_low = loss(k, k + 1) - loss(k, k), loss(k + 1, k) - loss(k + 1, k + 1)
+    if min(too_high, too_low) <= 0:
+        return None
+    drift = (loss(y, k + 1) - loss(y, k) + loss(y + 1, k + 1) - loss(y + 1, k)) / 2
+    # Costs are multiples of one unit, so a few times their length in bits is enough halvings.
+    last = 4 * magnitude(loss.scaled.numerators).bit_length() + 8
+    for halvings in (*range(1, 8), *(1 << step for step in range(3, last.bit_length() + 1))):
+        epsilon = Fraction(1, 1 << halvings)
+        on_k = ((1 - epsilon) * too_low - epsilon * drift) / (too_high + too_low)
+        if 0 <= on_k <= 1 - epsilon:
+            base = {k: on_k, k + 1: 1 - epsilon - on_k}
+            lower, upper = (
+                _sparse(loss.classes, base | {at: base.get(at, 0) + epsilon}) for at in (y, y + 1)
+            )
+            if is_reversed(loss.rows, (lower, upper)):
+                return lower, upper
+    return None
+
+
+def _sparse(classes: int, masses: dict[int, Fraction]) -> Distribution:
+    return Distribution([masses.get(label, 0) for label in range(1, classes + 1)])
+
+
+def simpler_reversals(loss: Loss, pair: Pair) -> Iterator[Pair]:
+    """Pairs with small denominators that are reversed under any tie rule, simplest first."""
+    support = [at for at in range(loss.classes) if any(side.probabilities[at] for side in pair)]
+    support = list(range(loss.classes)) if loss.classes <= 4 else support
+    costs = loss.scaled.numerators[support]
+    originals = [[sum(side.probabilities[: at + 1]) for at in support[:-1]] for side in pair]
+    largest = max(Ratios.of(side.probabilities).denominator for side in pair)
+    for denominator in (d for d in _DENOMINATORS if d <= max(largest, 40)):
+        if comb(denominator + len(support) - 1, denominator) <= _MOST_LISTED:
+            cuts: Sequence[Any] = list(
+                combinations_with_replacement(range(denominator + 1), len(support) - 1)
+            )
+        else:
+            cuts = [
+                [min(denominator, int(cut * denominator + nudge)) for cut in side]
+                for side in originals
+                for nudge in (0, Fraction(1, 2), 1)
+            ]
+        sums = with_headroom(np.array([[0, *row, denominator] for row in cuts], dtype=object))
+        counts = np.diff(sums)
+        expected = with_headroom(counts, magnitude(costs) * len(support)) @ costs
+        first, last = expected.argmin(axis=1), loss.classes - 1 - expected[:, ::-1].argmin(axis=1)
+        lower, upper = np.nonzero(first[:, None] > last)
+        hits = np.flatnonzero((sums[upper] <= sums[lower]).all(axis=1))
+        if len(hits):
+            # The pair that differs least is the easiest to explain.
+            best = hits[np.abs(counts[lower[hits]] - counts[upper[hits]]).sum(axis=1).argmin()]
+            low, high = (
+                {
+                    at + 1: Fraction(int(n), denominator)
+                    for at, n in zip(support, counts[row], strict=True)
+                }
+                for row in (lower[best], upper[best])
+            )
+            yield _sparse(loss.classes, low), _sparse(loss.classes, high)

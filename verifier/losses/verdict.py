@@ -1,0 +1,115 @@
+"""The verdict on one loss: is its Bayes classifier monotone?"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+from itertools import chain, islice
+from typing import Any, Self
+
+from verifier.core import loss_conditions as conditions
+from verifier.core.distribution import Distribution
+from verifier.core.errors import UndecidedError
+from verifier.core.loss import Loss
+from verifier.losses import reversal
+from verifier.losses.reversal import Pair
+
+# Up to here z3 decides by itself, in milliseconds, and no theorem is relied on.
+Z3_FIRST_UP_TO = 6
+Z3_UP_TO = 120
+_CELLS_TO_TRY = 12
+
+
+def approximate(number: Any) -> Fraction:
+    close: Fraction = number.approximation() if hasattr(number, "approximation") else number
+    return close
+
+
+@dataclass(frozen=True, eq=False)
+class Matrix:
+    """A square table of fractions and `Real`s."""
+
+    rows: conditions.Rows
+
+    @classmethod
+    def of(cls, loss: Loss) -> Self:
+        matrix = cls(loss.rows)
+        vars(matrix).update(is_rational=True, nearest=loss)
+        return matrix
+
+    @cached_property
+    def is_rational(self) -> bool:
+        return {type(cost) for row in self.rows for cost in row} <= {int, bool, Fraction}
+
+    @cached_property
+    def nearest(self) -> Loss:
+        """The loss itself if it is rational, and otherwise a close one."""
+        return Loss(self.rows if self.is_rational else [map(approximate, row) for row in self.rows])
+
+    @cached_property
+    def comparable(self) -> conditions.Rows:
+        """The rows up to a positive factor, in the form that is quickest to compute with."""
+        return self.nearest.scaled.numerators.tolist() if self.is_rational else self.rows
+
+    @cached_property
+    def violations(self) -> list[tuple[int, int]]:
+        return [cell for cell, slack in conditions.slacks(self.comparable) if slack < 0]
+
+
+@dataclass(frozen=True)
+class Decision:
+    method: str
+    # `None` if the classifier is monotone.
+    pair: Pair | None = None
+
+
+def decide(matrix: Matrix, seconds: float) -> Decision:
+    """Raises `UndecidedError` if neither a proof nor a witness is found."""
+    classes = len(matrix.rows)
+    if classes > Z3_FIRST_UP_TO or not matrix.is_rational:
+        if not matrix.violations:  # the "if" half of Theorem 1 needs no other assumption
+            return Decision("theorem-1")
+        step = max(1, len(matrix.violations) // _CELLS_TO_TRY)
+        for cell in sorted(matrix.violations[::step], key=lambda cell: abs(cell[0] - cell[1])):
+            pair = reversal.constructed_reversal(matrix.nearest, cell)
+            if pair and reversal.is_reversed(matrix.rows, pair):
+                return Decision("construction", _simplest(matrix, pair, seconds))
+    if classes > Z3_UP_TO:
+        for y, k in matrix.violations[:_CELLS_TO_TRY]:
+            near = {y, y + 1, *range(k - 1, k + 3)}
+            even = Distribution.from_counts([label in near for label in range(1, classes + 1)])
+            for pair in reversal.simpler_reversals(matrix.nearest, (even, even)):
+                if reversal.is_reversed(matrix.rows, pair):
+                    return Decision("construction", pair)
+        raise UndecidedError(f"the construction fails and z3 is tried only up to K = {Z3_UP_TO}")
+    pair = reversal.searched_reversal(matrix.nearest, seconds)
+    if pair is None and matrix.is_rational:
+        return Decision("z3")
+    if pair is None or not reversal.is_reversed(
+        matrix.rows, pair := _simplest(matrix, pair, seconds)
+    ):
+        raise UndecidedError("the loss is irrational, breaks (7) and is outside the assumptions")
+    return Decision("z3", pair)
+
+
+def _simplest(matrix: Matrix, pair: Pair, seconds: float) -> Pair:
+    """A simple pair that needs no tie rule, if one can be found; otherwise `pair`."""
+
+    def first_strict(start: Pair) -> Pair | None:
+        candidates = chain(islice(reversal.simpler_reversals(matrix.nearest, start), 5), [start])
+        return next(
+            (
+                c
+                for c in candidates
+                if reversal.is_reversed(matrix.rows, c, under_any_tie_rule=True)
+            ),
+            None,
+        )
+
+    found = first_strict(pair)
+    if found is None and len(matrix.rows) <= Z3_UP_TO // 4:
+        try:
+            strict = reversal.searched_reversal(matrix.nearest, seconds, under_any_tie_rule=True)
+        except UndecidedError:
+            strict = None
+        found = strict and first_strict(strict)
+    return found or pair
