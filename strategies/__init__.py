@@ -8,6 +8,7 @@ from verifier.strategies._distributions import (
     dominating_pairs,
     monotone_distributions,
 )
+from verifier.strategies._learning import finite_distributions, hypothesis_classes
 from verifier.strategies._losses import (
     alphas,
     convex_losses,
@@ -38,7 +39,9 @@ __all__ = [
     "dense_posets",
     "distributions",
     "dominating_pairs",
+    "finite_distributions",
     "grids",
+    "hypothesis_classes",
     "labelled_samples",
     "layered_posets",
     "linear_losses",

@@ -41,7 +41,7 @@ NAN = float("nan")
         (lambda: Loss.power(3, "1/2"), "not a whole number"),
         (lambda: Distribution([0.5, 0.4]), "add up to 9/10"),
         (lambda: Distribution([1.5, -0.5]), "negative"),
-        (lambda: Distribution([NAN, 1]), "class 1 is nan"),
+        (lambda: Distribution([NAN, 1]), "probability 1 is nan"),
         (lambda: Distribution({0: 0.5, 1: 0.5}), "must be a list"),
         (lambda: Sample(Poset(2), [1]), "1 labels for 2 points"),
         (lambda: Sample(Poset(2), [1, 4], classes=3), "at most 3"),

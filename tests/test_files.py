@@ -78,7 +78,7 @@ def test_workbooks(tmp_path):
         (",1,3\n1,0,1\n2,1,0\n", "row 1, column 1: the cell is empty"),
         ("0,1,2\n1,0,NaN\n2,1,0\n", "row 2, column 3: 'NaN' is not a number"),
         ("0;1,200\n1;0\n", "could have decimals or grouped thousands"),
-        (",a,b\nb,0,1\na,1,0\n", "different orders"),
+        (",a,b,c\nb,0,1,1\na,1,0,1\nc,1,1,0\n", "different orders"),
         ("", "is empty"),
         (b"\x80\x04\x95\x00\x00", "is not text"),
     ],

@@ -102,6 +102,7 @@ def test_long_chains_with_weightless_stretches(either_way, slope):
     for points in (np.arange(size), Poset.chain(size)):
         check_certificate(isotonic_regression(points, y).certificate)
         check_certificate(isotonic_regression(points, y, weights).certificate)
+        check_certificate(isotonic_classification(points, y % 4, weights=weights).certificate)
 
 
 def test_a_large_grid_given_by_edges_equals_the_same_grid_given_by_features():

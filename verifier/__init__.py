@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from verifier.core.order import Poset as Poset
     from verifier.core.order import Preorder as Preorder
     from verifier.core.sample import Sample as Sample
+    from verifier.learning.curve import learning_curve as learning_curve
+    from verifier.learning.monotone_erm import check_erm as check_erm
+    from verifier.learning.search import find_rising_curve as find_rising_curve
     from verifier.losses.check import check_loss as check_loss
     from verifier.solvers.classification import isotonic_classification as isotonic_classification
     from verifier.solvers.multiple import (
@@ -33,12 +36,15 @@ _HOMES = {
     "Preorder": "core.order",
     "Sample": "core.sample",
     "check_loss": "losses.check",
+    "check_erm": "learning.monotone_erm",
+    "find_rising_curve": "learning.search",
+    "learning_curve": "learning.curve",
     "check_certificate": "certificates",
     "isotonic_classification": "solvers.classification",
     "isotonic_regression": "solvers.regression",
     "multiple_isotonic_regression": "solvers.multiple",
 }
-_SUBPACKAGES = ("reference", "strategies")
+_SUBPACKAGES = ("estimators", "learning", "reference", "strategies")
 
 __all__ = list(_HOMES)
 

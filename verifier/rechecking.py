@@ -10,12 +10,14 @@ from typing import Any
 import msgspec
 
 from verifier.certificates import certificate_from_json, check_certificate
+from verifier.certificates.erm import check_no_monotone_erm
 from verifier.claims.catalogue import catalogue
 from verifier.core.errors import CertificateError, InputError, UndecidedError
 from verifier.core.exact import shown
 from verifier.core.result import SCHEMA, Expected, Result, Run, Verdict
 from verifier.engines.predicate import check_witness
 from verifier.files.tables import parse_json, read_text
+from verifier.learning import curve, monotone_erm
 from verifier.losses import check as losses
 from verifier.losses.consequences import check_consequences
 from verifier.losses.witness import check_witness as check_reversal
@@ -39,6 +41,10 @@ def recheck_file(path: Path) -> Recheck:
         return _recheck_run(read_run(document))
     if isinstance(document, dict) and "kind" in document:
         return Recheck([_recheck_bare(document)])
+    if isinstance(document, dict) and "terms" in document:
+        subject = "No ERM over the class in the certificate is monotone at its sizes."
+        check = partial(check_no_monotone_erm, document)
+        return Recheck([_judged(subject, "no-monotone-erm", check, _CERTIFIED)])
     raise InputError(f"{path} is neither a results file nor a certificate")
 
 
@@ -78,7 +84,7 @@ class _Subject:
 
     statement: str
     check_witness: Callable[[Mapping[str, Any]], object] | None = None
-    check_certificate: Callable[[Mapping[str, Any], Verdict], object] | None = None
+    check_certificate: Callable[[Mapping[str, Any], Result], object] | None = None
     expected: Expected = Expected.HOLDS
 
 
@@ -87,14 +93,16 @@ def _subject(stored: Result) -> _Subject:
         return _Subject(
             claim.full_statement,
             partial(check_witness, claim.predicate),
-            lambda document, verdict: claim.check(stored.method).check_certificate(
-                document, verdict
-            ),
+            lambda document, result: claim.check(result.method).check_certificate(document, result),
             claim.expected,
         )
     match stored.id.split(".", 1):
         case ["loss", "bayes-monotone"]:
             return _Subject(losses.STATEMENT, check_reversal)
+        case ["curve", "monotone"]:
+            return _Subject(curve.STATEMENT, curve.check_witness)
+        case ["erm", "exists"]:
+            return _Subject(monotone_erm.STATEMENT, None, monotone_erm.check_stored)
     raise InputError(f"no claim has the id {shown(stored.id)}, so it cannot be rechecked")
 
 
@@ -140,4 +148,4 @@ def _check_stored(subject: _Subject, stored: Result) -> None:
     if stored.certificate is not None:
         if subject.check_certificate is None:
             raise CertificateError("this statement has no certificates")
-        subject.check_certificate(stored.certificate, stored.verdict)
+        subject.check_certificate(stored.certificate, stored)

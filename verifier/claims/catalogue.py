@@ -12,16 +12,16 @@ from verifier.claims.claim import Claim
 from verifier.core.errors import InputError
 from verifier.core.exact import shown
 
-_GROUPS = ("ordinal", "solver")
-_KINDS = ("theorem", "lemma", "corollary")
+_GROUPS = ("ordinal", "learning", "solver")
+_KINDS = ("theorem", "proposition", "lemma", "corollary", "claim", "remark")
 
 
 def _place(claim: Claim) -> tuple[int, int, list[int], str]:
-    group, name = claim.id.split(".")[:2]
-    kind = name.partition("-")[0]
-    rank = _KINDS.index(kind) if kind in _KINDS else len(_KINDS)
-    numbers = [int(number) for number in re.findall(r"\d+", name)] if kind in _KINDS else []
-    return _GROUPS.index(group), rank, numbers, name
+    group, rest = claim.id.split(".", 1)
+    kind, numbers = re.findall(r"^([a-z]+)-?([0-9.]*)", rest)[0]
+    if kind not in _KINDS:
+        return _GROUPS.index(group), len(_KINDS), [], rest.partition(".")[0]
+    return _GROUPS.index(group), _KINDS.index(kind), list(map(int, re.findall(r"\d+", numbers))), ""
 
 
 @cache

@@ -128,7 +128,7 @@ _ANSWER_FIELDS = {
 
 
 def _certified(name: str, solve: Callable[[Any, Any], Any], what: str) -> Claim:
-    def find() -> dict[str, Any]:
+    def find(settings: Settings | None = None) -> dict[str, Any]:
         return certificate_to_json(solve(_ROWS, _LABELS).certificate)
 
     def confirm(document: Mapping[str, Any]) -> int:
@@ -144,7 +144,7 @@ def _certified(name: str, solve: Callable[[Any, Any], Any], what: str) -> Claim:
         _SOURCE,
         f"On a fixed table of {len(_ROWS)} rows, the certificate holds {what}.",
         no_predicate,
-        [Certified("that table, against every monotone vector", find, confirm)],
+        [Certified(lambda settings: "that table, against every monotone vector", find, confirm)],
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import click
 
 from verifier.cli.catalogue import list_claims, recheck, verify
+from verifier.cli.learning import curve, erm
 from verifier.cli.loss import loss
 from verifier.core.errors import InputError
 from verifier.core.result import ExitCode
@@ -24,7 +25,7 @@ def monocheck() -> None:
     """
 
 
-for _command in (list_claims, verify, recheck, loss):
+for _command in (list_claims, verify, recheck, loss, curve, erm):
     monocheck.add_command(_command)
 
 

@@ -2,9 +2,10 @@
 
 import os
 import shlex
+import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,6 +42,16 @@ def assignments(option: str, texts: Sequence[str]) -> dict[str, str]:
     if len(found) != len(pairs) or not all(name and value for name, value in found.items()):
         raise InputError(f"{option} takes NAME=VALUE, once for each name")
     return found
+
+
+def names(text: str | None) -> list[str]:
+    """From a list with commas."""
+    return [name.strip() for name in (text or "").split(",") if name.strip()]
+
+
+def user_prints_to_stderr() -> AbstractContextManager[object]:
+    """What a user's code prints must not land in the middle of our JSON."""
+    return redirect_stdout(sys.stderr)
 
 
 def prepare_reports(out: Path | None, *inputs: Path | None) -> None:

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any, Self
 
 from verifier.core.errors import InputError
-from verifier.core.exact import listed, rational
+from verifier.core.exact import listed, rational, shown
 from verifier.core.loss import literal
 from verifier.core.order import Preorder
 
@@ -29,14 +29,14 @@ class Distribution:
 
     def __init__(self, probabilities: Any) -> None:
         exact = tuple(
-            rational(value, f"the probability of class {label}")
+            rational(value, f"probability {label}")
             for label, value in enumerate(listed(probabilities, "a distribution"), 1)
         )
         for label, value in enumerate(exact, 1):
             if value < 0:
-                raise InputError(f"the probability of class {label} is negative: {value}")
+                raise InputError(f"probability {label} is negative: {value}")
         if sum(exact) != 1:
-            raise InputError(f"the probabilities add up to {sum(exact)}, not 1")
+            raise InputError(f"the probabilities add up to {shown(sum(exact))}, not 1")
         object.__setattr__(self, "probabilities", exact)
 
     @classmethod

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import re
 import reprlib
 from collections.abc import Iterable, Mapping, Set
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ Array: TypeAlias = NDArray[Any]
 Number: TypeAlias = int | float | str | Fraction | Decimal
 
 MAX_EXPONENT = 4000
+MAX_DIGITS = 500_000
 
 
 def rational(value: object, what: str) -> Fraction:
@@ -36,7 +38,7 @@ def rational(value: object, what: str) -> Fraction:
         return Fraction(int(value))
     try:
         if isinstance(value, str) and "/" in value:
-            return Fraction(value)
+            return _read_ratio(value)
         if isinstance(value, str | float | Decimal | np.floating):
             decimal = Decimal(str(value))
             if decimal.is_finite() and abs(decimal.adjusted()) <= MAX_EXPONENT:
@@ -44,6 +46,19 @@ def rational(value: object, what: str) -> Fraction:
     except (ValueError, ZeroDivisionError, InvalidOperation):
         pass
     raise InputError(f"{what} is {shown(value)}, not a finite number in the supported range")
+
+
+def _read_ratio(text: str) -> Fraction:
+    """Through `Decimal`, since `int` refuses the thousands of digits of an exact risk."""
+    found = re.fullmatch(r"\s*([-+]?[0-9]+)\s*/\s*([0-9]+)\s*", text)
+    if found is None or len(text) > MAX_DIGITS:
+        raise ValueError(text)
+    return Fraction(int(Decimal(found[1])), int(Decimal(found[2])))
+
+
+def ratio_text(number: Fraction) -> str:
+    """Like `str`, for any number of digits."""
+    return "/".join(f"{Decimal(part):f}" for part in number.as_integer_ratio()).removesuffix("/1")
 
 
 def whole(value: object, what: str, low: int | None = None, high: int | None = None) -> int:
@@ -75,7 +90,9 @@ def shown(value: object) -> str:
     """A value as a message quotes it: short, and on one line."""
     if isinstance(value, np.generic):
         value = value.item()
-    return " ".join((str(value) if isinstance(value, Fraction) else reprlib.repr(value)).split())
+    return " ".join(
+        (ratio_text(value)[:60] if isinstance(value, Fraction) else reprlib.repr(value)).split()
+    )
 
 
 def integer_type(bound: int) -> type[Any]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from verifier.core.distribution import Conditionals, Distribution
 from verifier.core.errors import InputError
-from verifier.core.exact import Ratios, listed, rational, shown, whole
+from verifier.core.exact import Ratios, listed, ratio_text, rational, shown, whole
 from verifier.core.loss import Loss
 from verifier.core.order import Preorder
 from verifier.core.sample import Batch, Sample
@@ -20,7 +20,7 @@ def to_json(value: Any) -> Any:
         case None | bool() | int() | float() | str():
             return value
         case Fraction():
-            return str(value)
+            return ratio_text(value)
         case np.generic() | np.ndarray():
             return to_json(value.tolist())
         case Ratios():

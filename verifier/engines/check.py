@@ -1,12 +1,13 @@
 """What every engine offers: a check that runs in shards, and the outcome of one."""
 
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Generic, TypeVar
 
 from verifier.core.errors import CertificateError
-from verifier.core.result import Verdict
+from verifier.core.result import Result, Verdict
 from verifier.engines.predicate import Case, Predicate, evaluate, write_witness
 from verifier.engines.settings import Settings
 
@@ -57,18 +58,24 @@ class Check(ABC):
             return Outcome(Verdict.UNDECIDED, reason="no case met the premises")
         return replace(outcomes[0], cases=cases)
 
-    def check_certificate(self, certificate: Mapping[str, Any], verdict: Verdict) -> None:
+    def check_certificate(self, certificate: Mapping[str, Any], stored: Result) -> None:
         """Raise `CertificateError` unless a stored certificate supports the stored verdict."""
         raise CertificateError(f"the method {self.method} gives no certificates")
 
 
 def search(predicate: Predicate, cases: Iterable[Case], settings: Settings) -> Outcome:
     """Evaluate the cases in order, up to the first that fails."""
-    total = 0
+    total, tally = 0, Counter[str]()
     for case in cases:
         settings.seconds_left()
-        count, failure = evaluate(predicate, case)
+        count, failure = evaluate(predicate, case, tally)
         total += count
         if failure is not None:
             return Outcome(Verdict.REFUTED, total, write_witness(predicate, failure))
-    return Outcome(Verdict.EXHAUSTED, total)
+    return Outcome(Verdict.EXHAUSTED, total, values=dict(tally))
+
+
+def probe(predicate: Predicate, cases: Iterable[Case], settings: Settings, failure: str) -> Outcome:
+    """After a proof has failed: a witness among the cases, or else nothing shown."""
+    found = search(predicate, cases, settings)
+    return found if found.verdict is Verdict.REFUTED else Outcome(Verdict.UNDECIDED, reason=failure)

@@ -2,9 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -28,12 +28,16 @@ class Listed(Check):
 
     method = "exhaustive"
     cases: Callable[[Settings], Scope[Case]]
+    # More for the report, once the cases have passed.
+    values: Callable[[Settings], dict[str, Any]] = field(default=lambda settings: {})
 
     def scope(self, settings: Settings) -> str:
         return self.cases(settings).description
 
     def run(self, predicate: Predicate, settings: Settings, shard: int) -> Outcome:
-        return search(predicate, self.cases(settings).items(), settings)
+        outcome = search(predicate, self.cases(settings).items(), settings)
+        more = self.values(settings) if outcome.verdict is Verdict.EXHAUSTED else {}
+        return replace(outcome, values=outcome.values | more)
 
 
 @lru_cache(maxsize=32)

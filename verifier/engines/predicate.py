@@ -6,6 +6,7 @@ every labelling at once. Keyword-only parameters select a variant.
 """
 
 import inspect
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
@@ -28,15 +29,18 @@ class Finding:
     holds: bool | np.bool_ | Array
     applies: bool | np.bool_ | Array = True
     details: Callable[[], Mapping[str, Any]] = field(default=dict)
+    # Counts for the report, such as how many cases reached a rare branch.
+    tallies: Mapping[str, int] = field(default_factory=dict)
 
 
 NOT_APPLICABLE = Finding(holds=True, applies=False)
 Predicate: TypeAlias = Callable[..., Finding]
 
 
-def evaluate(predicate: Predicate, case: Case) -> tuple[int, Case | None]:
+def evaluate(predicate: Predicate, case: Case, tally: Counter[str]) -> tuple[int, Case | None]:
     """How many cases met the premises, up to the first that fails; and that one, on its own."""
     finding = predicate(**case)
+    tally.update(finding.tallies)
     size = next((len(value) for value in case.values() if isinstance(value, Batch)), 1)
     applies, holds = (_truths(part, size) for part in (finding.applies, finding.holds))
     failures = applies & ~holds

@@ -1,5 +1,6 @@
 """The random engine: Hypothesis draws cases, and shrinks the first that fails."""
 
+from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -85,12 +86,14 @@ class Random(Check):
 
     def run(self, predicate: Predicate, settings: Settings, shard: int) -> Outcome:
         met: set[str] = set()
-        failed = False
+        failed, tally = False, Counter[str]()
 
         def fails(drawn: Case) -> bool:
             nonlocal failed
             settings.seconds_left()
-            count, failure = evaluate(predicate, _batched(drawn))
+            count, failure = evaluate(
+                predicate, _batched(drawn), Counter() if repr(drawn) in met else tally
+            )
             if count and not failed:  # neither repeats nor the steps of shrinking count as cases
                 met.add(repr(drawn))
             failed |= failure is not None
@@ -100,7 +103,7 @@ class Random(Check):
             self.strategy, fails, settings.examples, settings.seed, settings.shrink
         )
         if drawn is None:
-            return Outcome(Verdict.SAMPLED, len(met))
+            return Outcome(Verdict.SAMPLED, len(met), values=dict(tally))
         return Outcome(Verdict.REFUTED, len(met), write_witness(predicate, _batched(drawn)))
 
 

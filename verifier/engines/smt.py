@@ -27,6 +27,7 @@ class Query:
     premises: Sequence[Any]
     conclusion: Any
     read: Callable[[Model], Case]
+    nonlinear: bool = False
 
 
 def reals(name: str, count: int) -> list[Any]:
@@ -43,9 +44,11 @@ def is_lowest_minimiser(risks: Sequence[Any], at: int) -> Any:
     )
 
 
-def solve(constraints: Iterable[Any], seconds: float = float("inf")) -> Model | None:
+def solve(
+    constraints: Iterable[Any], seconds: float = float("inf"), nonlinear: bool = False
+) -> Model | None:
     """A model, or `None` if there is none. Raises `UndecidedError` if z3 gives up."""
-    solver = z3.SimpleSolver()
+    solver = z3.SolverFor("QF_NRA") if nonlinear else z3.SimpleSolver()
     timeout = max(1, int(1000 * min(seconds, _LONGEST_TIMEOUT_SECONDS)))
     solver.set(rlimit=RESOURCE_LIMIT, timeout=timeout)
     solver.add(*constraints)
@@ -84,6 +87,8 @@ class Smt(Check):
             if solve([premises], settings.seconds_left()) is None:
                 continue
             cases += 1
-            if model := solve([premises, z3.Not(query.conclusion)], settings.seconds_left()):
+            if model := solve(
+                [premises, z3.Not(query.conclusion)], settings.seconds_left(), query.nonlinear
+            ):
                 return Outcome(Verdict.REFUTED, cases, write_witness(predicate, query.read(model)))
         return Outcome(Verdict.PROVED, cases)

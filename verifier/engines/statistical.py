@@ -62,9 +62,11 @@ class Statistical(Check):
     trend: Trend
     largest: int | None = None
     series: int = 2
+    smallest: int | None = None
 
     def _sizes(self, settings: Settings) -> list[int]:
-        return sorted({min(size, self.largest or size) for size in settings.sample_sizes})
+        first, *rest = settings.sample_sizes
+        return sorted({self.smallest or first, *(min(size, self.largest or size) for size in rest)})
 
     def _error_rate(self, settings: Settings) -> Fraction:
         return Fraction(self.series * len(self._sizes(settings)), 2 ** (REPLICATES - 1))

@@ -9,7 +9,7 @@ from typing import Any
 import sympy
 
 from verifier.core.result import Verdict
-from verifier.engines.check import Check, Outcome, Scope, search
+from verifier.engines.check import Check, Outcome, Scope, probe
 from verifier.engines.intervals import is_positive_on
 from verifier.engines.predicate import Case, Predicate
 from verifier.engines.settings import Settings
@@ -59,11 +59,7 @@ class Symbolic(Check):
         for confirmed in self.steps(settings).items():
             settings.seconds_left()
             if not confirmed:
-                probed = search(predicate, self.probes(settings).items(), settings)
-                if probed.verdict is Verdict.REFUTED:
-                    return probed
-                return Outcome(
-                    Verdict.UNDECIDED, cases, reason=f"step {cases + 1} of the proof fails"
-                )
+                failure = f"step {cases + 1} of the proof fails"
+                return probe(predicate, self.probes(settings).items(), settings, failure)
             cases += 1
         return Outcome(Verdict.PROVED, cases)

@@ -38,6 +38,12 @@ def read_loss(path: Path, sheet: str | None = None) -> tuple[Loss, list[str]]:
     column_names = [cell.strip() for cell in header.cells[-size:]] if header else []
     if header and len(header.cells) not in (size, size + skip):
         raise InputError(f"{table.name}, row {header.number}: expected {size} class names")
+    # Which of two opposite orders is meant does not matter to monotonicity.
+    if (
+        size > 1
+        and [n.casefold() for n in row_names] == [n.casefold() for n in column_names[::-1]] != []
+    ):
+        loss, column_names = Loss([row[::-1] for row in loss.rows]), column_names[::-1]
     check_class_order(table.name, row_names, column_names)
     return loss, row_names or column_names
 

@@ -64,7 +64,7 @@ class _Surveyor:
         return pair
 
     def z3_setting(self, region: Stretch | Cell, condition: Any) -> Setting | None:
-        model = solve([*region.constraints(), condition], self.tick())
+        model = solve([*region.constraints(), condition], self.tick(), nonlinear=True)
         return model and {name: model(z3.Real(name)) for name in region.parameters()}
 
     def z3_reversal(self, region: Stretch | Cell, rows: conditions.Rows) -> Setting | None:

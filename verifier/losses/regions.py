@@ -136,7 +136,11 @@ class Cell(Region):
             return intervals.sign(expression)
         term = to_z3(expression)
         options = {-1: term < 0, 0: term == 0, 1: term > 0}
-        possible = [s for s in options if solve([*self._conditions, options[s]], self.tick())]
+        possible = [
+            s
+            for s in options
+            if solve([*self._conditions, options[s]], self.tick(), nonlinear=True)
+        ]
         if len(possible) > 1:
             raise SplitError(
                 [Cell(self.names, [*self._conditions, options[s]], self.tick) for s in possible]

@@ -6,26 +6,54 @@ from collections.abc import Mapping
 from typing import Any
 
 _COLOURS = ("#1f5fa8", "#c2571a", "#2e7d4f", "#7a4ea3")
+_FEW_POINTS = 60
 
 
 def curves_image(values: Mapping[str, Any]) -> str:
-    """A data URL for `values.curves`: series of `n`, `value`, `low` and `high`."""
+    """A data URL for `values.curves`: series of `n` and `value`, and `low` and `high` if
+    sampled."""
     import matplotlib  # slow to import
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(5.6, 2.9))
-    axes = figure.add_axes((0.13, 0.17, 0.84, 0.79))
-    for curve, colour in zip(values["curves"], _COLOURS, strict=False):
-        axes.plot(curve["n"], curve["value"], "o-", color=colour, label=curve["name"], markersize=4)
-        axes.fill_between(curve["n"], curve["low"], curve["high"], color=colour, alpha=0.15, lw=0)
-    sizes = values["curves"][0]["n"]
-    axes.set(xscale="log", xlabel="training rows, n", ylabel=values["quantity"])
-    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
-    axes.minorticks_off()
-    axes.set_ylim(0, 1.35 * max(max(curve["high"]) for curve in values["curves"]) or 1)
+    curves, figure = values["curves"], Figure(figsize=(6, 3))
+    axes = figure.add_axes((0.14, 0.17, 0.83, 0.79))
+    for curve, colour in zip(curves, _COLOURS, strict=False):
+        style: dict[str, Any] = {
+            "marker": "o" if len(curve["n"]) <= _FEW_POINTS else "",
+            "markersize": 3,
+        }
+        axes.plot(
+            curve["n"],
+            curve["value"],
+            color=colour,
+            label=curve["name"],
+            drawstyle=values.get("drawstyle"),
+            **style,
+        )
+        if "low" in curve:
+            axes.fill_between(
+                curve["n"], curve["low"], curve["high"], color=colour, alpha=0.15, lw=0
+            )
+    sizes, heights = curves[0]["n"], dict(zip(curves[0]["n"], curves[0]["value"], strict=True))
+    for size in values.get("rises_at", ()):
+        axes.plot([size, size + 1], [heights[size], heights[size + 1]], color="#b3261e", lw=2.5)
+    axes.set(xlabel=values.get("axis", "training examples, n"), ylabel=values["quantity"])
+    if (
+        "axis" not in values
+        and sizes[0] > 0
+        and sizes[-1] >= 50 * sizes[0]
+        and len(sizes) < sizes[-1]
+    ):
+        axes.set_xscale("log")
+        axes.xaxis.set_major_formatter("{x:,.0f}")
+        axes.minorticks_off()
+    if len(curves) > 1:
+        axes.set_ylim(0, 1.4 * max(max(c.get("high", c["value"])) for c in curves) or 1)
+        axes.legend(frameon=False, loc="upper right", ncols=2)
     axes.spines[["top", "right"]].set_visible(False)
-    axes.legend(frameon=False, loc="upper right", ncols=2)
     image = io.BytesIO()
-    with matplotlib.rc_context({"svg.hashsalt": "monocheck", "svg.fonttype": "none"}):
+    with matplotlib.rc_context(
+        {"svg.hashsalt": "monocheck", "svg.fonttype": "none", "text.parse_math": False}
+    ):
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

@@ -4,7 +4,7 @@ import re
 import textwrap
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from fractions import Fraction
+from decimal import Decimal
 from itertools import groupby
 from typing import Any
 
@@ -16,6 +16,7 @@ _LONGEST_ROW = 24
 _NOT_LISTED = {
     *("source", "role", "correction", "fewest_points", "curves", "quantity", "error_rate"),
     *("posets", "cases_on_posets", "tied_preorders", "cases_on_tied_preorders"),
+    *("risks", "axis", "drawstyle"),
     *("heat_map", "consequences", "explanation", "end_points", "snippet", "slice"),
 }
 
@@ -36,7 +37,7 @@ def inline(value: Any) -> str:
         return ", ".join(f"{key}: {inline(item)}" for key, item in value.items())
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return "missing" if value is None else printable(str(value))
+    return "missing" if value is None else printable(_short(str(value), digits=20))
 
 
 def is_order(value: Any) -> bool:
@@ -52,6 +53,9 @@ def listed_values(result: Result) -> dict[str, Any]:
     values = {
         key: value for key, value in result.values.items() if key not in _NOT_LISTED and value != []
     }
+    if "risks" in result.values:
+        first = list(result.values["risks"].items())[:_LONGEST_LIST]
+        values["first_risks"] = [[f"n = {size}", risk] for size, risk in first]
     if "monotone_for" in result.values:
         spans = zip(result.values["monotone_for"], result.values["end_points"], strict=True)
         values["monotone_for"] = " and ".join(_span(*span) for span in spans) or "no value shown"
@@ -60,11 +64,10 @@ def listed_values(result: Result) -> dict[str, Any]:
     return values
 
 
-def _short(number: str) -> str:
-    """The ends of enclosures are long fractions."""
-    return (
-        f"≈{float(Fraction(number)):.12g}" if re.fullmatch(r"-?\d{1,40}/\d{7,}", number) else number
-    )
+def _short(text: str, digits: int = 7) -> str:
+    """A fraction with a long denominator as a decimal; the JSON keeps it exact."""
+    found = re.fullmatch(rf"(-?[0-9]+)/([0-9]{{{digits},}})", text)
+    return f"≈{Decimal(found[1]) / Decimal(found[2]):.12g}" if found else text
 
 
 def _span(ends: Sequence[str], kinds: Sequence[str]) -> str:
@@ -81,6 +84,8 @@ def witness_rows(witness: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
     """Each field's name and cells. A table takes several rows, and only the first is named."""
     for key, value in witness.items():
         name = printable(key.replace("_", " "))
+        if key == "problem":
+            continue
         if is_order(value):
             edges = ", ".join(f"{lower} ⪯ {upper}" for lower, upper in value["edges"])
             points = counted(value["points"], "point")

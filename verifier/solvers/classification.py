@@ -121,7 +121,7 @@ def _label_values(classes: Ratios) -> Array:
     return exact
 
 
-def _best_upper_set(
+def best_upper_set(
     graph: Graph, members: Array, gains: Array, scratch: Array
 ) -> tuple[Array, Flow]:
     limbs = limb_count(2 * magnitude(gains) * len(gains))
@@ -153,7 +153,7 @@ def _by_thresholds(problem: _Problem, side: int, floor: Array | None = None) -> 
         local[open_members] = np.arange(len(open_members))
         gains = problem.gains(open_rows, middle, side)
         totals = grouped_sums(gains, local[nodes.of_row[open_rows]], len(open_members))
-        chosen, flow = _best_upper_set(nodes.graph, open_members, totals, scratch)
+        chosen, flow = best_upper_set(nodes.graph, open_members, totals, scratch)
         positions[open_members[chosen]] = middle
         raised, raised_rows = positions[members] >= middle, positions[owners] >= middle
         tasks.append((members[~raised], rows[~raised_rows], low, middle - 1))
@@ -186,7 +186,7 @@ def _by_layers(problem: _Problem, side: int) -> _Solution:
         )
     rows = np.arange(len(nodes.of_row))
     gains = [nodes.add_up(problem.gains(rows, layer + 1, side)) for layer in range(layers)]
-    chosen, flow = _best_upper_set(
+    chosen, flow = best_upper_set(
         nodes.layered(layers), np.arange(size), np.concatenate(gains), new_scratch(size)
     )
     return _Solution(chosen.reshape(layers, -1).sum(axis=0)[nodes.of_row], lambda: flow)

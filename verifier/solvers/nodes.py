@@ -64,9 +64,21 @@ class Nodes:
         between = np.stack([deeper, deeper - self.size], axis=1)
         return _listed_graph(layers * self.size, np.concatenate([within, between]))
 
+    def _step_by_step(self, flow: Flow) -> Flow:
+        """On a chain, arcs within a layer may skip nodes; send their amounts along the edges."""
+        within = flow.lower // self.size == flow.upper // self.size
+        along = flow[within]
+        ends = np.concatenate([along.lower, along.upper])
+        changes = np.concatenate([along.amounts, -along.amounts])
+        carried = np.cumsum(grouped_sums(changes, ends, int(ends.max(initial=0)) + 1))
+        steps = np.flatnonzero(carried)
+        return Flow.joined([flow[~within], Flow(steps, steps + 1, carried[steps])])
+
     def flow_on_rows(self, flow: Flow) -> Flow:
         """Restate a flow between (layered) nodes as one between (layered) rows."""
         flow = flow[(flow.amounts != 0) & (flow.lower != flow.upper)]
+        if isinstance(self.points, Preorder) and self.is_chain:
+            flow = self._step_by_step(flow)
         (low_layer, low), (high_layer, high) = (
             np.divmod(ends.astype(np.int64), self.size) for ends in (flow.lower, flow.upper)
         )

@@ -1,0 +1,5 @@
+"""Learning curves: can more data make a learner worse?"""
+
+from verifier.learning.learners import ERM, Learner, Mixture
+
+__all__ = ["ERM", "Learner", "Mixture"]

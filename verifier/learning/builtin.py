@@ -1,0 +1,147 @@
+"""Named learners, and scikit-learn estimators as learners. Their atoms are pairs (x, y)."""
+
+import warnings
+from collections import Counter
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from verifier.core.columns import Features
+from verifier.core.errors import InputError
+from verifier.core.exact import Number, rational, shown
+from verifier.learning.learners import Learner
+
+Atom: TypeAlias = tuple[tuple[Fraction, ...], Fraction]
+
+_LOSSES: dict[str, Callable[[Fraction, Fraction], Any]] = {
+    "zero-one": lambda guess, truth: int(guess != truth),
+    "absolute": lambda guess, truth: abs(guess - truth),
+    "squared": lambda guess, truth: (guess - truth) ** 2,
+}
+
+
+def read_atoms(atoms: Sequence[Any]) -> list[Atom]:
+    if not all(isinstance(atom, tuple | list) and len(atom) == 2 for atom in atoms):
+        raise InputError("this learner needs atoms that are pairs (x, y)")
+    rows = [x if isinstance(x, tuple | list) else [x] for x, _ in atoms]
+    if len({len(row) for row in rows}) != 1 or not rows[0]:
+        raise InputError("the atoms differ in their number of features")
+    return [
+        (tuple(rational(value, "x") for value in row), rational(y, "y"))
+        for row, (_, y) in zip(rows, atoms, strict=True)
+    ]
+
+
+def _scored(name: str) -> Callable[[Any, Atom], Any]:
+    """The loss of a hypothesis that is a function of x."""
+    if not isinstance(name, str) or name not in _LOSSES:
+        raise InputError(f"unknown loss {shown(name)}; choose from {', '.join(_LOSSES)}")
+    return lambda hypothesis, atom: _LOSSES[name](hypothesis(atom[0]), atom[1])
+
+
+def _line(slope: Fraction) -> Callable[[Sequence[Fraction]], Fraction]:
+    def predict(x: Sequence[Fraction]) -> Fraction:
+        if len(x) != 1:
+            raise InputError("a line through the origin takes one feature")
+        return slope * x[0]
+
+    return predict
+
+
+def least_squares_slope(atoms: Sequence[Atom], ridge: Number = 0) -> Learner:
+    """y = wx under squared loss, with `ridge` added to Σx²."""
+    penalty = rational(ridge, "the ridge")
+
+    def fit(sample: tuple[Atom, ...]) -> Any:
+        counts = Counter(sample).items()
+        spread = sum(count * x[0] ** 2 for (x, _), count in counts) + penalty
+        return _line(
+            sum(count * x[0] * y for (x, y), count in counts) / spread if spread else Fraction(0)
+        )
+
+    return Learner(fit, _scored("squared"), True, "least squares through the origin")
+
+
+def least_absolute_slope(atoms: Sequence[Atom]) -> Learner:
+    """y = wx under absolute loss; of the best slopes through a sampled point, the smallest."""
+
+    def fit(sample: tuple[Atom, ...]) -> Any:
+        counts = Counter(sample).items()
+        slopes = sorted({y / x[0] for (x, y), _ in counts if x[0]}) or [Fraction(0)]
+        return _line(min(slopes, key=lambda w: sum(n * abs(w * x[0] - y) for (x, y), n in counts)))
+
+    return Learner(fit, _scored("absolute"), True, "least absolute error through the origin")
+
+
+def nearest_neighbour(atoms: Sequence[Atom], loss: str = "zero-one") -> Learner:
+    """The label of a nearest example, drawn uniformly among equally near ones."""
+    score = _scored(loss)
+
+    def expected_loss(counts: Counter[Atom], atom: Atom) -> Fraction:
+        distance = {
+            seen: sum((a - b) ** 2 for a, b in zip(seen[0], atom[0], strict=True))
+            for seen in counts
+        }
+        nearest = [seen for seen in counts if distance[seen] == min(distance.values())]
+        total = sum(counts[seen] * score(lambda x, y=seen[1]: y, atom) for seen in nearest)
+        return Fraction(total, sum(counts[seen] for seen in nearest))
+
+    return Learner(Counter, expected_loss, True, "the nearest neighbour rule")
+
+
+def isotonic(atoms: Sequence[Atom], loss: str = "absolute", extension: str = "minimal") -> Learner:
+    """The minimal extension of the least isotonic classification, or the maximal of the
+    greatest."""
+    from verifier.solvers.classification import isotonic_classification
+    from verifier.solvers.extension import extensions
+
+    if extension not in ("minimal", "maximal"):
+        raise InputError(f"unknown extension {shown(extension)}; choose minimal or maximal")
+    inputs, labels = [x for x, _ in atoms], [y for _, y in atoms]
+
+    def fit(sample: tuple[Atom, ...]) -> Any:
+        counts = Counter(sample)
+        X = [x for x, _ in counts]
+        best = isotonic_classification(X, [y for _, y in counts], loss, list(counts.values()))
+        points = Features.read(X), Features.read(inputs)
+        both = extensions(*points, best.least, best.greatest, min(labels), max(labels))
+        return dict(
+            zip(inputs, map(Fraction, both[extension == "maximal"].tolist()), strict=True)
+        ).get
+
+    return Learner(fit, _scored(loss), True, f"the {extension} isotonic classifier")
+
+
+def from_estimator(estimator: Any, loss: str | None = None) -> Learner:
+    """Each `random_state` left open is set to 0, since an exact curve needs a fixed rule."""
+    from sklearn.base import clone, is_classifier
+
+    template, classifies = clone(estimator), is_classifier(estimator)
+    unseeded = [
+        k for k, v in template.get_params().items() if k.endswith("random_state") and v is None
+    ]
+    template.set_params(**dict.fromkeys(unseeded, 0))
+
+    def fit(sample: tuple[Atom, ...]) -> Any:
+        X, y = np.array([x for x, _ in sample], float), np.array([y for _, y in sample], float)
+        if classifies and len(set(y)) == 1:
+            return lambda x: sample[0][1]
+        with warnings.catch_warnings(action="ignore"):
+            model = clone(template).fit(X, y)
+        return lambda x: Fraction(float(np.ravel(model.predict(np.array([x], float)))[0]))
+
+    notes = (
+        " with random_state 0" * bool(unseeded) + ", constant on samples of one class" * classifies
+    )
+    score = _scored(loss or ("zero-one" if classifies else "squared"))
+    return Learner(fit, score, name=f"{type(estimator).__name__}{notes}")
+
+
+NAMED: dict[str, Callable[..., Learner]] = {
+    "isotonic": isotonic,
+    "least-absolute-slope": least_absolute_slope,
+    "least-squares-slope": least_squares_slope,
+    "nearest-neighbour": nearest_neighbour,
+}

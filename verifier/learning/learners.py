@@ -1,0 +1,136 @@
+"""Learners on a finite set of atoms. All that matters of one is its loss at each atom."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import product
+from typing import Any, TypeAlias
+
+from verifier.core.counts import count_vectors, orderings
+from verifier.core.distribution import Distribution
+from verifier.core.errors import InputError
+from verifier.core.exact import listed, rational, shown
+
+TIE_RULES = ("uniform", "first", "last")
+MAX_FITS = 300_000
+
+# For each count vector: the loss at each atom, added up over all orderings of the sample.
+LossTable: TypeAlias = dict[tuple[int, ...], list[Fraction]]
+
+
+@dataclass(frozen=True, init=False)
+class Mixture:
+    """What a randomised learner returns: pairs of a hypothesis and its probability."""
+
+    hypotheses: tuple[Any, ...]
+    chances: Distribution
+
+    def __init__(self, pairs: Any) -> None:
+        items = list(pairs.items() if hasattr(pairs, "items") else pairs)
+        object.__setattr__(self, "hypotheses", tuple(hypothesis for hypothesis, _ in items))
+        object.__setattr__(self, "chances", Distribution([chance for _, chance in items]))
+
+
+@dataclass(frozen=True)
+class Learner:
+    """`fit` maps a tuple of atoms to a hypothesis or a `Mixture`; `loss` maps a hypothesis and an
+    atom to a number. `fit` must have no randomness of its own.
+
+    With `ignores_order`, the caller promises that only the counts of the atoms matter, and `fit`
+    sees one ordering of each sample in place of all of them.
+    """
+
+    fit: Callable[[tuple[Any, ...]], Any]
+    loss: Callable[[Any, Any], Any]
+    ignores_order: bool = False
+    name: str = "the given learner"
+    first_size: int = 1
+
+    def losses(self, sample: Sequence[int], atoms: Sequence[Any]) -> list[Fraction]:
+        """The expected loss at each atom, after training on the atoms with these numbers."""
+        output = self.fit(tuple(atoms[at] for at in sample))
+        if not isinstance(output, Mixture):
+            return [rational(self.loss(output, atom), "a loss") for atom in atoms]
+        parts = list(zip(output.hypotheses, output.chances.probabilities, strict=True))
+        return [
+            sum((p * rational(self.loss(h, atom), "a loss") for h, p in parts), Fraction(0))
+            for atom in atoms
+        ]
+
+    def fits_needed(self, sizes: range, atoms: int) -> int:
+        """Or a lower number that is already past the limit."""
+        if self.ignores_order:
+            return math.comb(sizes[-1] + atoms, atoms) - math.comb(sizes[0] + atoms - 1, atoms)
+        return sum(atoms ** min(size, 64) for size in sizes[-MAX_FITS - 1 :])
+
+    def table(self, size: int, atoms: Sequence[Any], tick: Callable[[], object] = int) -> LossTable:
+        table: LossTable = {}
+        for sample, counts, copies in self._samples(size, len(atoms)):
+            tick()
+            losses = self.losses(sample, atoms)
+            earlier = table.get(counts, [Fraction(0)] * len(atoms))
+            table[counts] = [
+                total + copies * loss for total, loss in zip(earlier, losses, strict=True)
+            ]
+        return table
+
+    def _samples(
+        self, size: int, atoms: int
+    ) -> Iterator[tuple[Sequence[int], tuple[int, ...], int]]:
+        if self.ignores_order:
+            for counts in count_vectors(size, atoms).tolist():
+                sample = [atom for atom, count in enumerate(counts) for _ in range(count)]
+                yield sample, tuple(counts), orderings(counts)
+        else:
+            for sequence in product(range(atoms), repeat=size):
+                yield sequence, tuple(map(sequence.count, range(atoms))), 1
+
+
+@dataclass(frozen=True, init=False)
+class ERM:
+    """Empirical risk minimisation over a finite class. `losses[h][a]` is the loss of hypothesis h
+    at atom a, and `ties` is "uniform", "first" or "last"."""
+
+    losses: tuple[tuple[Fraction, ...], ...]
+    ties: str
+
+    def __init__(self, losses: Any, ties: str = "uniform") -> None:
+        rows = tuple(
+            tuple(
+                rational(cost, f"loss {at} of hypothesis {h}")
+                for at, cost in enumerate(listed(row, "a row of losses"), 1)
+            )
+            for h, row in enumerate(listed(losses, "the losses"), 1)
+        )
+        if len({len(row) for row in rows}) != 1 or not rows[0]:
+            raise InputError("each hypothesis needs one loss for each atom")
+        if ties not in TIE_RULES:
+            raise InputError(f"unknown tie rule {shown(ties)}; choose from {', '.join(TIE_RULES)}")
+        object.__setattr__(self, "losses", rows)
+        object.__setattr__(self, "ties", ties)
+
+    def by_definition(self) -> Learner:
+        """The same rule as a plain learner, whose atoms are the numbers 0, 1, ..."""
+
+        def fit(sample: tuple[int, ...]) -> Mixture:
+            counts = [sample.count(atom) for atom in range(len(self.losses[0]))]
+            totals = [
+                sum(loss * count for loss, count in zip(row, counts, strict=True))
+                for row in self.losses
+            ]
+            best = [h for h, total in enumerate(totals) if total == min(totals)]
+            chosen = {"uniform": best, "first": best[:1], "last": best[-1:]}[self.ties]
+            return Mixture((h, Fraction(1, len(chosen))) for h in chosen)
+
+        name = f"ERM over {len(self.losses)} hypotheses with {self.ties} ties"
+        return Learner(fit, lambda h, atom: self.losses[h][atom], True, name, first_size=0)
+
+
+def expected_risk(table: LossTable, chances: Sequence[Any]) -> Any:
+    """From probabilities that are numbers or z3 terms."""
+    return sum(
+        math.prod(p**count for p, count in zip(chances, counts, strict=True) if count)
+        * sum(p * loss for p, loss in zip(chances, losses, strict=True))
+        for counts, losses in table.items()
+    )

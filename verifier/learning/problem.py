@@ -1,0 +1,174 @@
+"""A learner together with a finite distribution, from Python values or from a problem file."""
+
+import inspect
+import tomllib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from fractions import Fraction
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Self
+
+from verifier.core.distribution import Distribution
+from verifier.core.errors import InputError
+from verifier.core.exact import listed, shown, whole
+from verifier.core.json_values import entry
+from verifier.core.loading import load_object
+from verifier.files.tables import read_text
+from verifier.learning import builtin
+from verifier.learning.learners import ERM, Learner
+
+MAX_ATOMS = 1_000
+
+
+@dataclass(frozen=True)
+class Problem:
+    atoms: Sequence[Any]
+    chances: Sequence[Fraction]
+    learner: Learner
+    erm: ERM | None = None
+    # The problem as data, if it can be rebuilt without running anyone's code.
+    document: Mapping[str, Any] | None = None
+
+    @classmethod
+    def of(
+        cls, learner: Any, distribution: Any, loss: Any = None, ignores_order: bool = False
+    ) -> Self:
+        if isinstance(distribution, Mapping):
+            return cls._build(
+                learner, list(distribution), list(distribution.values()), loss, ignores_order
+            )
+        chances = listed(getattr(distribution, "probabilities", distribution), "the distribution")
+        return cls._build(learner, list(range(len(chances))), chances, loss, ignores_order)
+
+    @classmethod
+    def _build(
+        cls, learner: Any, atoms: list[Any], given: Any, loss: Any, ignores_order: bool
+    ) -> Self:
+        whole(len(atoms), "the number of atoms", 1, MAX_ATOMS)
+        chances = Distribution(given).probabilities
+        if isinstance(learner, ERM):
+            if len(learner.losses[0]) != len(atoms):
+                raise InputError(
+                    f"the losses cover {len(learner.losses[0])} atoms, not {len(atoms)}"
+                )
+            rule = {
+                "name": "erm",
+                "ties": learner.ties,
+                "losses": [list(map(str, row)) for row in learner.losses],
+            }
+            document = {"atoms": [{"probability": str(p)} for p in chances], "learner": rule}
+            return cls(range(len(atoms)), chances, learner.by_definition(), learner, document)
+        if isinstance(learner, str):
+            examples = [
+                {"x": list(map(str, x)), "y": str(y), "probability": str(p)}
+                for (x, y), p in zip(builtin.read_atoms(atoms), chances, strict=True)
+            ]
+            return cls.from_document(
+                {"atoms": examples, "learner": {"name": learner} | ({"loss": loss} if loss else {})}
+            )
+        if not isinstance(learner, Learner):
+            if hasattr(learner, "get_params"):
+                learner, atoms = builtin.from_estimator(learner, loss), builtin.read_atoms(atoms)
+            elif callable(learner) and callable(loss):
+                learner = Learner(learner, loss)
+            else:
+                raise InputError("give an ERM, a name, an estimator, or a function with its `loss`")
+        if ignores_order:
+            learner = replace(
+                learner, ignores_order=True, name=f"{learner.name}, declared to ignore order"
+            )
+        return cls(atoms, chances, learner)
+
+    @classmethod
+    def from_document(cls, document: Any, code_folder: Path | None = None) -> Self:
+        """Python named in the document runs only if `code_folder` says where it is."""
+        records, given = listed(entry(document, "atoms"), "the atoms"), entry(document, "learner")
+        chances, name = [entry(record, "probability") for record in records], entry(given, "name")
+        options = {key: value for key, value in given.items() if key != "name"}
+        if name == "erm":
+            return cls._build(
+                _call(ERM, name, **options), list(range(len(records))), chances, None, False
+            )
+        atoms = [(entry(record, "x"), entry(record, "y")) for record in records]
+        exact, ignores_order = (
+            builtin.read_atoms(atoms),
+            options.pop("ignores_order", False) is True,
+        )
+        if name == "python":
+            if code_folder is None:
+                raise InputError("this problem names Python code; pass --run-code if you trust it")
+            learner = _call(_from_code, name, code_folder, **options)
+            plain = [
+                (x if isinstance(raw, list) else x[0], y)
+                for (x, y), (raw, _) in zip(exact, atoms, strict=True)
+            ]
+            return cls._build(learner, plain, chances, None, ignores_order)
+        if name == "scikit-learn":
+            return cls._build(
+                _call(_from_scikit_learn, name, **options), exact, chances, None, ignores_order
+            )
+        if not isinstance(name, str) or name not in builtin.NAMED:
+            known = ", ".join(["erm", *builtin.NAMED, "scikit-learn", "python"])
+            raise InputError(f"unknown learner {shown(name)}; choose from {known}")
+        problem = cls._build(
+            _call(builtin.NAMED[name], name, exact, **options), exact, chances, None, False
+        )
+        return replace(problem, document=_as_text(document))
+
+    @classmethod
+    def from_file(cls, path: Path, run_code: bool = False) -> Self:
+        try:
+            document = tomllib.loads(read_text(path), parse_float=Decimal)
+        except RecursionError:
+            raise InputError(f"{path} is nested too deeply") from None
+        except tomllib.TOMLDecodeError as error:
+            raise InputError(f"{path} is not valid TOML: {error}") from None
+        return cls.from_document(document, path.parent if run_code else None)
+
+    def with_chances(self, chances: Sequence[Fraction]) -> "Problem":
+        document = self.document
+        if document is not None:
+            atoms = [
+                {**atom, "probability": str(p)}
+                for atom, p in zip(document["atoms"], chances, strict=True)
+            ]
+            document = {**document, "atoms": atoms}
+        return replace(self, chances=chances, document=document)
+
+
+def _call(function: Any, name: str, /, *arguments: Any, **options: Any) -> Any:
+    try:
+        inspect.signature(function).bind(*arguments, **options)
+    except TypeError as error:
+        raise InputError(f"the learner {name}: {error}") from None
+    return function(*arguments, **options)
+
+
+def _from_code(folder: Path, /, fit: str, loss: str) -> Learner:
+    return Learner(load_object(str(fit), folder), load_object(str(loss), folder), name=str(fit))
+
+
+def _from_scikit_learn(estimator: str, parameters: Any = None, loss: str | None = None) -> Learner:
+    module, _, name = str(estimator).rpartition(".")
+    if not module.startswith("sklearn.") or "._" in module or ".tests" in module:
+        raise InputError(
+            "the estimator must be a public class of scikit-learn, such as sklearn.svm.SVC"
+        )
+    try:
+        kind = getattr(import_module(module), name)
+        if not (isinstance(kind, type) and hasattr(kind, "fit") and hasattr(kind, "get_params")):
+            raise TypeError("it is not an estimator")
+        given = {
+            k: float(v) if isinstance(v, Decimal) else v for k, v in dict(parameters or {}).items()
+        }
+        return builtin.from_estimator(kind(**given), loss)
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"cannot make {estimator}: {error}") from None
+
+
+def _as_text(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _as_text(item) for key, item in value.items()}
+    return [_as_text(item) for item in value] if isinstance(value, list) else str(value)
