@@ -7,7 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from verifier.audit import assert_monotone as assert_monotone
+    from verifier.audit import audit_model as audit_model
     from verifier.certificates import check_certificate as check_certificate
+    from verifier.claims.own import conjecture as conjecture
+    from verifier.conformance import check_implementation as check_implementation
     from verifier.core.distribution import Conditionals as Conditionals
     from verifier.core.distribution import Distribution as Distribution
     from verifier.core.errors import CertificateError as CertificateError
@@ -36,7 +40,11 @@ _HOMES = {
     "Preorder": "core.order",
     "Sample": "core.sample",
     "check_loss": "losses.check",
+    "check_implementation": "conformance",
+    "assert_monotone": "audit",
+    "audit_model": "audit",
     "check_erm": "learning.monotone_erm",
+    "conjecture": "claims.own",
     "find_rising_curve": "learning.search",
     "learning_curve": "learning.curve",
     "check_certificate": "certificates",
@@ -44,7 +52,7 @@ _HOMES = {
     "isotonic_regression": "solvers.regression",
     "multiple_isotonic_regression": "solvers.multiple",
 }
-_SUBPACKAGES = ("estimators", "learning", "reference", "strategies")
+_SUBPACKAGES = ("audit", "conformance", "estimators", "learning", "reference", "strategies")
 
 __all__ = list(_HOMES)
 

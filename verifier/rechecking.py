@@ -9,9 +9,15 @@ from typing import Any
 
 import msgspec
 
+from verifier.audit.evidence import check_witness as check_fall
 from verifier.certificates import certificate_from_json, check_certificate
 from verifier.certificates.erm import check_no_monotone_erm
 from verifier.claims.catalogue import catalogue
+from verifier.claims.claim import Claim
+from verifier.claims.own import OwnClaims
+from verifier.conformance import evidence
+from verifier.conformance.checks import CHECKS
+from verifier.conformance.run import statement
 from verifier.core.errors import CertificateError, InputError, UndecidedError
 from verifier.core.exact import shown
 from verifier.core.result import SCHEMA, Expected, Result, Run, Verdict
@@ -21,6 +27,7 @@ from verifier.learning import curve, monotone_erm
 from verifier.losses import check as losses
 from verifier.losses.consequences import check_consequences
 from verifier.losses.witness import check_witness as check_reversal
+from verifier.relabelling import relabel
 
 _WITNESSED = "the stored witness does refute the statement"
 _CERTIFIED = "the stored certificate passes"
@@ -34,11 +41,11 @@ class Recheck:
     nothing_to_recheck: int = 0
 
 
-def recheck_file(path: Path) -> Recheck:
+def recheck_file(path: Path, own: OwnClaims | None = None) -> Recheck:
     """A results file, or a bare certificate."""
     document = parse_json(read_text(path), path)
     if isinstance(document, dict) and "results" in document:
-        return _recheck_run(read_run(document))
+        return _recheck_run(read_run(document), catalogue() | (own.load() if own else {}))
     if isinstance(document, dict) and "kind" in document:
         return Recheck([_recheck_bare(document)])
     if isinstance(document, dict) and "terms" in document:
@@ -88,8 +95,8 @@ class _Subject:
     expected: Expected = Expected.HOLDS
 
 
-def _subject(stored: Result) -> _Subject:
-    if claim := catalogue().get(stored.id):
+def _subject(stored: Result, claims: Mapping[str, Claim]) -> _Subject:
+    if claim := claims.get(stored.id):
         return _Subject(
             claim.full_statement,
             partial(check_witness, claim.predicate),
@@ -101,15 +108,30 @@ def _subject(stored: Result) -> _Subject:
             return _Subject(losses.STATEMENT, check_reversal)
         case ["curve", "monotone"]:
             return _Subject(curve.STATEMENT, curve.check_witness)
+        case ["conform", name]:
+            contract, _, check_name = name.partition(".")
+            for check in CHECKS:
+                if check.name == check_name and contract in check.contracts:
+                    recheck = partial(evidence.check_witness, contract, values=stored.values)
+                    return _Subject(statement(contract, check), recheck, None, stored.expected)
+        case ["audit", name]:
+            recheck = partial(check_fall, values=stored.values, name=name)
+            return _Subject(f"The model is monotone as audited for {name}.", recheck)
+        case ["relabel", "optimal"]:
+            return _Subject(relabel.STATEMENT, None, relabel.check_stored)
+        case ["reproduce", _]:
+            return _Subject("A measurement, which only a new run can confirm.")
         case ["erm", "exists"]:
             return _Subject(monotone_erm.STATEMENT, None, monotone_erm.check_stored)
-    raise InputError(f"no claim has the id {shown(stored.id)}, so it cannot be rechecked")
+    raise InputError(
+        f"no claim has the id {shown(stored.id)}, so it cannot be rechecked; see --claims"
+    )
 
 
-def _recheck_run(run: Run) -> Recheck:
+def _recheck_run(run: Run, claims: Mapping[str, Claim]) -> Recheck:
     results = []
     for stored in run.results:
-        subject = _subject(stored)
+        subject = _subject(stored, claims)
         if _owes_evidence(subject, stored):
             text = f"The stored evidence supports `{stored.verdict}` for: {subject.statement}"
             sound = _WITNESSED if stored.witness else _CERTIFIED

@@ -8,8 +8,8 @@ from verifier.claims.catalogue import select
 from verifier.claims.runner import run_check
 from verifier.core.errors import InputError
 from verifier.core.result import Status
+from verifier.core.wording import describe
 from verifier.engines.settings import choose_settings
-from verifier.report.text import describe
 
 _CHECKS = [(claim, check) for claim in select() for check in claim.checks]
 

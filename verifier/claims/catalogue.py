@@ -9,6 +9,7 @@ from importlib import import_module
 
 from verifier import claims
 from verifier.claims.claim import Claim
+from verifier.claims.own import OwnClaims
 from verifier.core.errors import InputError
 from verifier.core.exact import shown
 
@@ -38,9 +39,9 @@ def _matches(prefix: str, claim_id: str) -> bool:
     return f"{claim_id}.".startswith(f"{prefix.removesuffix('.')}.")
 
 
-def select(prefixes: Sequence[str] = ()) -> list[Claim]:
+def select(prefixes: Sequence[str] = (), own: OwnClaims | None = None) -> list[Claim]:
     """The claims whose ids start with a prefix, in whole parts; all, if none is given."""
-    everything = catalogue()
+    everything = own.load() if own else catalogue()
     for prefix in prefixes:
         if not any(_matches(prefix, claim_id) for claim_id in everything):
             near = difflib.get_close_matches(prefix, everything, n=1)

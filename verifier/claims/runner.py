@@ -1,44 +1,28 @@
-"""Running checks, shard by shard, in this process or in several."""
+"""Running a claim's checks shard by shard, and putting the shards together."""
 
-import os
-import signal
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 
 from verifier.claims.catalogue import catalogue
+from verifier.claims.checkpoint import Checkpoint, Shard, Timed, code_digest
 from verifier.claims.claim import Claim
+from verifier.claims.own import OwnClaims
 from verifier.core.errors import UndecidedError
 from verifier.core.result import Expected, Result, Verdict
 from verifier.engines.check import Check, Outcome
+from verifier.engines.pools import run_tasks
 from verifier.engines.settings import Settings
 
 _LOST = Outcome(Verdict.ERROR, reason="its process ended without an answer")
-
-
-class _Shard(NamedTuple):
-    claim_id: str
-    method: str
-    number: int
-
-
-@dataclass(frozen=True)
-class _Timed:
-    outcome: Outcome
-    seconds: float
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _settings_for(claim: Claim, settings: Settings) -> Settings:
     return settings.for_hunting() if claim.expected is Expected.FAILS else settings
 
 
-def _run_shard(claim: Claim, check: Check, number: int, settings: Settings) -> _Timed:
+def _run_shard(claim: Claim, check: Check, number: int, settings: Settings) -> Timed:
     start = time.perf_counter()
     try:
         settings.seconds_left()
@@ -47,11 +31,14 @@ def _run_shard(claim: Claim, check: Check, number: int, settings: Settings) -> _
         outcome = Outcome(Verdict.UNDECIDED, reason=str(error))
     except Exception as error:  # one broken check must not hide what the others show
         outcome = Outcome(Verdict.ERROR, reason=f"{type(error).__name__}: {error}")
-    return _Timed(outcome, time.perf_counter() - start)
+    return Timed(outcome, time.perf_counter() - start)
 
 
-def _run_catalogued(shard: _Shard, settings: Settings) -> _Timed:
-    claim = catalogue()[shard.claim_id]
+def _run_by_name(shard: Shard, settings: Settings, own: OwnClaims | None, digest: str) -> Timed:
+    """What a worker does. It may be on another machine, with its own copy of the package."""
+    if code_digest() != digest:
+        return Timed(Outcome(Verdict.ERROR, reason="a worker has other code or libraries"), 0)
+    claim = (own.load() if own else catalogue())[shard.claim_id]
     return _run_shard(claim, claim.check(shard.method), shard.number, settings)
 
 
@@ -81,7 +68,7 @@ def lost_result(claim_id: str, method: str) -> Result:
     return to_result(catalogue()[claim_id], method, "this check", _LOST, 0)
 
 
-def _combined(claim: Claim, check: Check, parts: Sequence[_Timed], settings: Settings) -> Result:
+def _combined(claim: Claim, check: Check, parts: Sequence[Timed], settings: Settings) -> Result:
     own = _settings_for(claim, settings)
     outcome = check.combine([part.outcome for part in parts], own)
     return to_result(claim, check.method, check.scope(own), outcome, sum(p.seconds for p in parts))
@@ -99,46 +86,40 @@ def run_check(claim: Claim, check: Check, settings: Settings) -> Result:
     )
 
 
-def _finished_shards(
-    shards: Sequence[_Shard], settings: Settings, jobs: int
-) -> Iterator[tuple[_Shard, _Timed] | None]:
-    """Yields `None` once the workers exist, so that no display thread is running when they fork."""
-    if jobs == 1 or len(shards) == 1:
-        yield None
-        yield from ((shard, _run_catalogued(shard, settings)) for shard in shards)
-        return
-    # Ctrl-C reaches the whole process group; workers then end at once and in silence.
-    quiet = (signal.SIGINT, signal.SIG_DFL)
-    pool = ProcessPoolExecutor(min(jobs, len(shards)), initializer=signal.signal, initargs=quiet)
-    try:
-        futures = {pool.submit(_run_catalogued, shard, settings): shard for shard in shards}
-        yield None
-        for future in as_completed(futures):
-            try:
-                yield futures[future], future.result()
-            except BrokenExecutor:
-                yield futures[future], _Timed(_LOST, 0)
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
 def verify(
     claims: Sequence[Claim],
     settings: Settings,
     jobs: int = 1,
+    scheduler: str | None = None,
+    own: OwnClaims | None = None,
+    folder: Path | None = None,
     progress: Callable[[int, int, str], None] = lambda done, total, claim_id: None,
 ) -> list[Result]:
-    """Every check of these catalogued claims. The results do not depend on `jobs`."""
+    """Every check of these claims, which come from the catalogue or from `own`. The results do not
+    depend on where the shards ran. Finished ones are kept in `folder` until the run is whole."""
     plan = [
-        (claim, check, [_Shard(claim.id, check.method, n) for n in numbers])
+        (claim, check, [Shard(claim.id, check.method, n) for n in numbers])
         for claim in claims
         for check in claim.checks
         for numbers in [_shard_numbers(claim, check, settings)]
     ]
-    shards = [shard for _, _, own in plan for shard in own]
-    done: dict[_Shard, _Timed] = {}
-    for finished in _finished_shards(shards, settings, jobs):
-        if finished is not None:
-            done[finished[0]] = finished[1]
-        progress(len(done), len(shards), finished[0].claim_id if finished else "")
-    return [_combined(claim, check, [done[s] for s in own], settings) for claim, check, own in plan]
+    shards, checkpoint = (
+        [shard for *_, parts in plan for shard in parts],
+        Checkpoint(folder, settings, own),
+    )
+    saved = checkpoint.load()
+    done = {shard: saved[shard] for shard in shards if shard in saved}
+    # Small sizes go first, and one claim with a long sweep does not hold up the others.
+    waiting = sorted(
+        (shard for shard in shards if shard not in done), key=lambda shard: shard.number
+    )
+    task = partial(_run_by_name, settings=settings, own=own, digest=code_digest())
+    for shard, timed in run_tasks(task, waiting, jobs, scheduler):
+        done[shard] = timed or Timed(_LOST, 0)
+        checkpoint.save(shard, done[shard])
+        progress(len(done), len(shards), shard.claim_id)
+    if saved.keys() <= done.keys() and all(timed.is_decisive for timed in done.values()):
+        checkpoint.discard()
+    return [
+        _combined(claim, check, [done[s] for s in parts], settings) for claim, check, parts in plan
+    ]

@@ -6,12 +6,15 @@ from collections.abc import Sequence
 
 import click
 
+from verifier.cli.audit import audit
 from verifier.cli.catalogue import list_claims, recheck, verify
+from verifier.cli.conform import conform
 from verifier.cli.learning import curve, erm
 from verifier.cli.loss import loss
+from verifier.cli.tables import relabel, reproduce
 from verifier.core.errors import InputError
 from verifier.core.result import ExitCode
-from verifier.report.text import printable
+from verifier.core.wording import printable
 
 _INTERRUPTED = 130
 
@@ -25,7 +28,18 @@ def monocheck() -> None:
     """
 
 
-for _command in (list_claims, verify, recheck, loss, curve, erm):
+for _command in (
+    list_claims,
+    verify,
+    recheck,
+    loss,
+    curve,
+    erm,
+    conform,
+    relabel,
+    audit,
+    reproduce,
+):
     monocheck.add_command(_command)
 
 

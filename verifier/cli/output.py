@@ -1,5 +1,6 @@
 """What all commands share: their options, the progress bar, and how they publish results."""
 
+import csv
 import os
 import shlex
 import sys
@@ -11,9 +12,9 @@ from typing import Any, TypeVar
 
 import click
 
+from verifier.core import wording
 from verifier.core.errors import InputError
 from verifier.core.result import ExitCode, Result, Status, exit_code, record_run
-from verifier.report import text
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -44,9 +45,10 @@ def assignments(option: str, texts: Sequence[str]) -> dict[str, str]:
     return found
 
 
-def names(text: str | None) -> list[str]:
-    """From a list with commas."""
-    return [name.strip() for name in (text or "").split(",") if name.strip()]
+def names(*texts: str) -> list[str]:
+    """From lists with commas; a name that holds one goes in double quotes."""
+    rows = csv.reader(texts, skipinitialspace=True)
+    return [name.strip() for row in rows for name in row if name.strip()]
 
 
 def user_prints_to_stderr() -> AbstractContextManager[object]:
@@ -111,7 +113,7 @@ def publish(results: Sequence[Result], out: Path | None, as_json: bool, seed: in
     """Write the reports, print the results, and give the exit code."""
     from verifier.report.files import RESULTS_FILE, render_json, write_reports
 
-    command = text.printable(shlex.join(["monocheck", *click.get_current_context().obj]))
+    command = wording.printable(shlex.join(["monocheck", *click.get_current_context().obj]))
     run = record_run(command, seed, results)
     if out is not None:
         write_reports(run, out)
@@ -121,12 +123,15 @@ def publish(results: Sequence[Result], out: Path | None, as_json: bool, seed: in
     replay = None if out is None else shlex.join(["monocheck", "recheck", str(out / RESULTS_FILE)])
     in_full = len(results) <= _FEW_RESULTS
     for result in () if in_full else results:
-        click.echo(text.one_line(result))
+        click.echo(wording.one_line(result))
     for result in results:
         is_erratum = result.values.get("role") == "erratum" and result.method == "exhaustive"
-        if in_full or is_erratum or result.status is not Status.AS_EXPECTED:
-            click.echo(f"\n{text.describe(result, replay)}")
-    click.echo(f"\n{text.summary(results)}")
+        is_news = result.status is not Status.AS_EXPECTED and "same_cause_as" not in result.values
+        if in_full or is_erratum or is_news:
+            click.echo(f"\n{wording.describe(result, replay)}")
+    if not in_full and (left_out := results[0].values.get("left_out")):
+        click.echo(f"\nLeft out: {'; '.join(left_out)}.")
+    click.echo(f"\n{wording.summary(results)}")
     if out is not None:
-        click.echo(f"Report: {text.printable(str(out / 'report.html'))}")
+        click.echo(f"Report: {wording.printable(str(out / 'report.html'))}")
     return exit_code(results)

@@ -43,7 +43,7 @@ class Features:
         if not named:
             raise InputError("X has no columns")
         return cls(
-            tuple(number_column(_level_codes(data), f"column {name} of X") for name, data in named)
+            tuple(number_column(level_codes(data), f"column {name} of X") for name, data in named)
         )
 
     @property
@@ -68,7 +68,7 @@ def dense_ranks(column: Array) -> Array:
     return ranks
 
 
-def _level_codes(column: Any) -> Any:
+def level_codes(column: Any) -> Any:
     """An ordered pandas category counts by the order of its levels, not by their values."""
     if hasattr(column, "cat") and column.cat.ordered:
         return column.cat.codes.where(column.notna())

@@ -62,6 +62,8 @@ class Result:
     def status(self) -> Status:
         if self.verdict in (Verdict.UNDECIDED, Verdict.ERROR):
             return Status.OPEN
+        if self.verdict is Verdict.SAMPLED and self.values.get("needs_proof"):
+            return Status.OPEN
         if (self.verdict is Verdict.REFUTED) == (self.expected is Expected.FAILS):
             return Status.AS_EXPECTED
         # Sampling that misses an expected counterexample does not show that there is none.
@@ -79,11 +81,15 @@ class Run:
     results: tuple[Result, ...]
 
 
-def record_run(command: str, seed: int, results: Iterable[Result]) -> Run:
+def library_versions() -> dict[str, str]:
     from importlib import metadata  # slow to import
 
-    versions = {name: metadata.version(name) for name in _RECORDED_PACKAGES}
-    return Run(SCHEMA, command, seed, {"python": python_version(), **versions}, tuple(results))
+    return {name: metadata.version(name) for name in _RECORDED_PACKAGES}
+
+
+def record_run(command: str, seed: int, results: Iterable[Result]) -> Run:
+    versions = {"python": python_version(), **library_versions()}
+    return Run(SCHEMA, command, seed, versions, tuple(results))
 
 
 def count_statuses(results: Sequence[Result]) -> Counter[Status]:
@@ -94,4 +100,23 @@ def exit_code(results: Sequence[Result]) -> ExitCode:
     statuses = count_statuses(results)
     if statuses[Status.CONTRADICTED]:
         return ExitCode.CONTRADICTED
-    return ExitCode.OPEN if statuses[Status.OPEN] or not results else ExitCode.OK
+    return ExitCode.OPEN if statuses[Status.OPEN] or len(results) == 0 else ExitCode.OK
+
+
+class Results(tuple[Result, ...]):
+    """Several results. It is true only if all are as expected, so `assert results` is a test."""
+
+    def __bool__(self) -> bool:
+        return exit_code(list(self)) is ExitCode.OK
+
+    @property
+    def failures(self) -> list[Result]:
+        return [result for result in self if result.status is not Status.AS_EXPECTED]
+
+    def assert_passed(self) -> None:
+        from verifier.core.wording import describe
+
+        __tracebackhide__ = True
+        if not self:
+            first = (result for result in self.failures if "same_cause_as" not in result.values)
+            raise AssertionError("\n\n".join(map(describe, first)))

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from fractions import Fraction
+from functools import cached_property
 
 from verifier.core.errors import InputError
 from verifier.core.exact import rational, shown
@@ -18,6 +19,7 @@ _FORMS = {
     ".": re.compile(r"(?:[1-9][0-9]{0,2}(?:[,' ][0-9]{3})+|[0-9]*)(?:\.[0-9]*)?"),
     ",": re.compile(r"(?:[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+|[0-9]*)(?:,[0-9]*)?"),
 }
+_PLAIN = re.compile(r"(?=.{1,15}$)-?[0-9]+(?:\.[0-9]+)?")
 _LONGEST = 4_000
 
 
@@ -46,10 +48,21 @@ def is_number(cell: str) -> bool:
 class NumberReader:
     """Reads cells that share one spelling. Those that fit only one decimal mark settle which."""
 
-    def __init__(self, cells: Iterable[str], delimiter: str | None) -> None:
-        self._delimiter = delimiter
-        telling = (_marks(_tidy(cell)) for cell in cells if "," in cell or "." in cell)
-        self._seen = {marks[0] for marks in telling if len(marks) == 1}
+    def __init__(self, cells: Collection[str], delimiter: str | None) -> None:
+        self._cells, self._delimiter = cells, delimiter
+
+    @cached_property
+    def _seen(self) -> set[str]:
+        telling = (_marks(_tidy(cell)) for cell in self._cells if "," in cell or "." in cell)
+        return {marks[0] for marks in telling if len(marks) == 1}
+
+    def are_plain(self, cells: Iterable[str]) -> bool:
+        """Whether `float` reads all these as `read` would, and keeps different ones apart."""
+        return (
+            all(map(_PLAIN.fullmatch, cells))
+            and self._delimiter != ";"
+            and "," not in "".join(self._cells)
+        )
 
     def read(self, cell: str) -> Fraction:
         """Raises `InputError` with a message that goes after the cell's place."""

@@ -6,8 +6,8 @@ import json
 import warnings
 import zipfile
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -40,6 +40,7 @@ class Table:
     delimiter: str | None
     # Where each column stands in the file, from 1.
     columns: Sequence[int]
+    sheet: str | None = None
 
     def place(self, row: Row, column: int) -> str:
         return f"{self.name}, row {row.number}, column {self.columns[column]}"
@@ -49,7 +50,7 @@ class Table:
         padded = ([*row.cells, *[""] * (len(self.columns) - len(row.cells))] for row in self.rows)
         picked = ([cells[at] for at in columns] for cells in padded)
         rows = [Row(row.number, c[: _width(c)]) for row, c in zip(self.rows, picked, strict=True)]
-        return Table(self.name, rows, self.delimiter, [self.columns[at] for at in columns])
+        return replace(self, rows=rows, columns=[self.columns[at] for at in columns])
 
 
 def read_text(path: Path) -> str:
@@ -73,7 +74,9 @@ def parse_json(text: str, path: Path, **options: Any) -> Any:
 
 def read_table(path: Path, sheet: str | None = None) -> Table:
     if zipfile.is_zipfile(path):
-        return _trimmed(path, _workbook_rows(path, sheet), None)
+        titles: list[str] = []
+        table = _trimmed(path, _workbook_rows(path, sheet, titles.append), None)
+        return replace(table, sheet=titles[0])
     if sheet is not None:
         raise InputError(f"{path} is not an xlsx workbook, so it has no sheets")
     text = read_text(path)
@@ -118,7 +121,9 @@ def _text_rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, lis
         raise InputError(f"{path}, row {records.line_num}: {error}") from None
 
 
-def _workbook_rows(path: Path, sheet: str | None) -> Iterator[tuple[int, list[str]]]:
+def _workbook_rows(
+    path: Path, sheet: str | None, note_title: Callable[[str], None]
+) -> Iterator[tuple[int, list[str]]]:
     import openpyxl  # slow to import
 
     def text(value: object) -> str:
@@ -139,6 +144,7 @@ def _workbook_rows(path: Path, sheet: str | None) -> Iterator[tuple[int, list[st
             if used and len(chosen) != 1:
                 names = ", ".join(shown(page.title) for page in used)
                 raise InputError(f"{path} has the sheets {names}; choose one with --sheet")
+            note_title(chosen[0].title if chosen else "")
             for number, values in enumerate(chosen[0].values if chosen else (), 1):
                 yield number, [text(value) for value in values]
     except InputError:

@@ -12,6 +12,7 @@ from verifier.report.pages import render_html, render_markdown
 
 RESULTS_FILE = "results.json"
 _PAGES = {"junit.xml": render_junit, "report.md": render_markdown, "report.html": render_html}
+REPORT_FILES = (RESULTS_FILE, *_PAGES)
 
 
 def render_json(run: Run) -> str:
@@ -40,5 +41,5 @@ def write_reports(run: Run, folder: Path) -> None:
 
 
 def would_overwrite(folder: Path, file: Path) -> bool:
-    targets = (folder / name for name in (RESULTS_FILE, *_PAGES))
+    targets = (folder / name for name in REPORT_FILES)
     return any(target.exists() and target.samefile(file) for target in targets)

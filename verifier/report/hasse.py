@@ -7,7 +7,7 @@ from typing import Any
 
 from verifier.core.json_values import from_json
 from verifier.core.order import Preorder, members
-from verifier.report.text import inline, is_order
+from verifier.core.wording import inline, is_order
 
 MAX_POINTS = 40
 _ROW_HEIGHT, _CHARACTER_WIDTH, _MARGIN = 72, 9, 24

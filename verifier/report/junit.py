@@ -3,7 +3,7 @@
 from xml.etree import ElementTree
 
 from verifier.core.result import Run, Status, count_statuses
-from verifier.report.text import describe, printable
+from verifier.core.wording import describe, printable
 
 _TAGS = {Status.AS_EXPECTED: "system-out", Status.CONTRADICTED: "failure", Status.OPEN: "error"}
 

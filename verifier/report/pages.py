@@ -8,8 +8,9 @@ from typing import Any
 
 import jinja2
 
+from verifier.core import wording
 from verifier.core.result import Result, Run, Status
-from verifier.report import hasse, plots, simplex, text
+from verifier.report import hasse, plots, simplex
 
 _ERRATA = ("erratum", "slip")
 
@@ -52,7 +53,7 @@ def _entries(results: Sequence[Result]) -> list[Entry]:
 def escape_markdown(value: Any) -> str:
     """Text that stays text inside a line of Markdown, a table cell included."""
     return re.sub(
-        r"([\\`*_\[\]<>|&~$]|(?<=\w):(?=//)|^[#+=-])", r"\\\1", text.printable(str(value))
+        r"([\\`*_\[\]<>|&~$]|(?<=\w):(?=//)|^[#+=-])", r"\\\1", wording.printable(str(value))
     )
 
 
@@ -69,8 +70,8 @@ def _environment() -> jinja2.Environment:
     environment.filters |= {
         "md": escape_markdown,
         "thousands": "{:,}".format,
-        "witness_lines": text.witness_lines,
-        "listed_values": text.listed_values,
+        "witness_lines": wording.witness_lines,
+        "listed_values": wording.listed_values,
         "bayes_regions": simplex.bayes_regions,
         "witness_points": simplex.witness_points,
         "diagrams": hasse.diagrams,
@@ -89,7 +90,7 @@ def _render(name: str, run: Run) -> str:
         name,
         run=run,
         entries=entries,
-        summary=text.summary(run.results),
+        summary=wording.summary(run.results),
         errata=sorted(
             (e for e in entries if e.role in _ERRATA), key=lambda e: _ERRATA.index(e.role)
         ),

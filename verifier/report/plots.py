@@ -5,6 +5,8 @@ import io
 from collections.abc import Mapping
 from typing import Any
 
+from verifier.core.wording import printable
+
 _COLOURS = ("#1f5fa8", "#c2571a", "#2e7d4f", "#7a4ea3")
 _FEW_POINTS = 60
 
@@ -19,7 +21,7 @@ def curves_image(values: Mapping[str, Any]) -> str:
     axes = figure.add_axes((0.14, 0.17, 0.83, 0.79))
     for curve, colour in zip(curves, _COLOURS, strict=False):
         style: dict[str, Any] = {
-            "marker": "o" if len(curve["n"]) <= _FEW_POINTS else "",
+            "marker": "o" if len(curve["n"]) <= _FEW_POINTS and "axis" not in values else "",
             "markersize": 3,
         }
         axes.plot(
@@ -27,7 +29,6 @@ def curves_image(values: Mapping[str, Any]) -> str:
             curve["value"],
             color=colour,
             label=curve["name"],
-            drawstyle=values.get("drawstyle"),
             **style,
         )
         if "low" in curve:
@@ -37,7 +38,10 @@ def curves_image(values: Mapping[str, Any]) -> str:
     sizes, heights = curves[0]["n"], dict(zip(curves[0]["n"], curves[0]["value"], strict=True))
     for size in values.get("rises_at", ()):
         axes.plot([size, size + 1], [heights[size], heights[size + 1]], color="#b3261e", lw=2.5)
-    axes.set(xlabel=values.get("axis", "training examples, n"), ylabel=values["quantity"])
+    if "marked" in values:
+        axes.plot(values["marked"], [heights[x] for x in values["marked"]], "o--", color="#b3261e")
+    axes.set_xlabel(printable(values.get("axis", "training examples, n")), parse_math=False)
+    axes.set_ylabel(values["quantity"])
     if (
         "axis" not in values
         and sizes[0] > 0
@@ -52,8 +56,6 @@ def curves_image(values: Mapping[str, Any]) -> str:
         axes.legend(frameon=False, loc="upper right", ncols=2)
     axes.spines[["top", "right"]].set_visible(False)
     image = io.BytesIO()
-    with matplotlib.rc_context(
-        {"svg.hashsalt": "monocheck", "svg.fonttype": "none", "text.parse_math": False}
-    ):
+    with matplotlib.rc_context({"svg.hashsalt": "monocheck", "svg.fonttype": "none"}):
         figure.savefig(image, format="svg", metadata={"Date": None, "Creator": None})
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"

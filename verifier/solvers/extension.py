@@ -7,6 +7,7 @@ import numpy as np
 from verifier.core.columns import Features, dense_ranks
 from verifier.core.exact import Array
 from verifier.solvers.compilation import fastest
+from verifier.solvers.kernels.distance import distances_to_region
 from verifier.solvers.kernels.extension import first_dominating
 from verifier.solvers.nodes import z_order
 
@@ -37,3 +38,16 @@ def extensions(
         _least_over(-old, -fresh, -dense_ranks(least), least, bottom),
         _least_over(old, fresh, dense_ranks(greatest), greatest, top),
     )
+
+
+def distances_to_upper_set(rows: Array, new: Array, scales: Array) -> Array:
+    """The scaled L1 distance from each new row to the points that dominate one of `rows`."""
+    if len(rows) == 0:
+        return np.full(len(new), np.inf)
+    # In lexicographic order, a row is minimal exactly when it is the first that it dominates.
+    ordered = np.unique(rows, axis=0)
+    ranks = np.ascontiguousarray(-Features.read(ordered).ranks())
+    is_minimal = fastest(first_dominating, len(ranks) / 4)(ranks, ranks) == np.arange(len(ranks))
+    corners = ordered[is_minimal]
+    measure = fastest(distances_to_region, corners.size * len(new) / 1_000)
+    return measure(corners, np.ascontiguousarray(new), scales)

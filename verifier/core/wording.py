@@ -1,4 +1,4 @@
-"""Results as plain text, for the terminal and for the other renderers."""
+"""Results as plain text, for the terminal, for failing tests and for the reports."""
 
 import re
 import textwrap
@@ -10,14 +10,15 @@ from typing import Any
 
 from verifier.core.result import Result, Status, Verdict, count_statuses
 
-_LONGEST_LIST = 12
+_LONGEST_LIST = 20
 _LONGEST_ROW = 24
 # Values that the pages present in their own way, or that only programs need.
 _NOT_LISTED = {
     *("source", "role", "correction", "fewest_points", "curves", "quantity", "error_rate"),
     *("posets", "cases_on_posets", "tied_preorders", "cases_on_tied_preorders"),
-    *("risks", "axis", "drawstyle"),
-    *("heat_map", "consequences", "explanation", "end_points", "snippet", "slice"),
+    *("risks", "axis", "marked", "needs_proof", "question", "feature", "direction"),
+    *("heat_map", "consequences", "explanation", "end_points", "snippet"),
+    *("headline", "cause", "judged_with"),
 }
 
 
@@ -35,6 +36,8 @@ def inline(value: Any) -> str:
         return f"({', '.join(map(inline, value))})"
     if isinstance(value, Mapping):
         return ", ".join(f"{key}: {inline(item)}" for key, item in value.items())
+    if isinstance(value, float):
+        return repr(value).removesuffix(".0")
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "missing" if value is None else printable(_short(str(value), digits=20))
@@ -93,6 +96,8 @@ def witness_rows(witness: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
             yield from witness_rows(
                 {k: value[k] for k in ("labels", "distributions") if k in value}
             )
+        elif key in ("left_out", "notes", "violating_pairs", "region", "domain"):
+            yield from ((name * (at == 0), [inline(item)]) for at, item in enumerate(value))
         elif key == "diagnosis":
             cells = (
                 {"violations": " ".join(_cells(value["violations"]))}
@@ -136,11 +141,15 @@ def describe(result: Result, replay: str | None = None) -> str:
         rows.insert(0, ("expected to", ["fail"]))
     if replay and (result.witness or result.certificate):
         rows.append(("replay", [replay]))
-    head = f"{result.verdict.upper()}  {printable(f'{result.id}: {result.statement}')}"
+    headline = result.values.get("headline", f"{result.id}: {result.statement}")
+    head = f"{result.verdict.upper()}  {printable(headline)}"
+    rows = [("check", [printable(result.id)])] * ("headline" in result.values) + rows
     values = witness_rows(listed_values(result))
     lines = [head, *witness_lines(result.witness or {}, *values, *rows)]
     if "explanation" in result.values:
         lines += ["", *textwrap.wrap(printable(result.values["explanation"]), 96)]
+    if "snippet" in result.values:
+        lines += ["", *(f"  {printable(line)}" for line in result.values["snippet"].splitlines())]
     for found in result.values.get("consequences", {}).values():
         witness = {key: value for key, value in (found["witness"] or {}).items() if key != "loss"}
         lines += ["", f"On data, {found['verdict']}: {found['statement']}"]
@@ -151,6 +160,7 @@ def describe(result: Result, replay: str | None = None) -> str:
 def one_line(result: Result) -> str:
     note = " as expected" * (result.verdict is Verdict.REFUTED and result.expected == "fails")
     cases = counted(result.cases, "case")
+    note = " (same cause)" if "same_cause_as" in result.values and not note else note
     return printable(
         f"{result.verdict + note:<20}{result.id} [{result.method}; {cases}] {result.scope}"
     )
@@ -160,6 +170,6 @@ def summary(results: Sequence[Result]) -> str:
     verdicts, statuses = Counter(result.verdict for result in results), count_statuses(results)
     by_verdict = ", ".join(f"{verdicts[v]} {v}" for v in Verdict if verdicts[v])
     by_status = ", ".join(f"{statuses[s]} {s}" for s in Status if statuses[s])
-    if not results:
+    if len(results) == 0:
         return "No results."
     return f"{counted(len(results), 'result')} ({by_verdict}): {by_status}."

@@ -1,0 +1,70 @@
+"""Print docs/findings.md. The argument is a Python 3.13 that has isodistrreg installed."""
+
+import platform
+import subprocess
+import sys
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from verifier.conformance import Command, Supports, adapters, check_implementation
+from verifier.core.wording import witness_lines
+
+PEER = sys.argv[1]
+ISODISTRREG = Command(
+    [PEER, str(Path(__file__).with_name("isodistrreg_program.py"))],
+    Supports(ties=True, decreasing=True, tolerance=1e-3, max_rows=1_000),
+)
+RUNS = [
+    ("scipy", adapters.scipy_isotonic, "regression-1d", {}),
+    ("scipy", adapters.scipy_isotonic, "regression-1d", {"extremes": True}),
+    ("sklearn", adapters.sklearn_isotonic, "regression-1d", {}),
+    ("sklearn", adapters.sklearn_isotonic, "regression-1d", {"dtype": "float32"}),
+    ("sklearn", adapters.sklearn_isotonic, "regression-1d", {"extremes": True}),
+    ("sklearn", adapters.SklearnBoosting, "estimator", {}),
+    ("sklearn", adapters.SklearnForest, "estimator", {}),
+    ("lightgbm", adapters.LightGBM, "estimator", {}),
+    ("xgboost", adapters.XGBoost, "estimator", {}),
+    ("catboost", adapters.CatBoost, "estimator", {}),
+    ("isodistrreg", ISODISTRREG, "distribution", {}),
+]
+
+
+def version(library):
+    if library != "isodistrreg":
+        return import_module(library).__version__
+    ask = "import isodistrreg; print(isodistrreg.__version__)"
+    return subprocess.check_output([PEER, "-c", ask], text=True).strip()
+
+
+print("# Findings in other libraries\n")
+print(
+    "`python examples/conform/findings.py PYTHON_WITH_ISODISTRREG > docs/findings.md` "
+    "writes this page."
+)
+print(
+    f"Seed 0, Python {platform.python_version()}. A pass is evidence within the checks' "
+    "scopes, not proof."
+)
+print(
+    "isodistrreg is approximate by design, so it runs with a tolerance of 0.001 and up "
+    "to 1,000 rows."
+)
+for library, implementation, contract, changes in RUNS:
+    supports = replace(implementation.supports, **changes)
+    results = check_implementation(implementation, contract, supports=supports)
+    options = "".join(f", {name}={value}" for name, value in changes.items())
+    print(
+        f"\n## {library} {version(library)}: "
+        f"`{getattr(implementation, '__name__', 'IDR')}`{options}\n"
+    )
+    print(f"{len(results) - len(results.failures)} of {len(results)} checks of `{contract}` pass.")
+    for result in results.failures:
+        if "same_cause_as" not in result.values:
+            print(
+                f"\n`{result.id.rpartition('.')[2]}`, "
+                f"{result.values.get('kind', result.verdict)}: ",
+                end="",
+            )
+            print(f"{result.values.get('cause', result.scope)}.\n")
+            print("\n".join(f"    {line}" for line in witness_lines(result.witness or {})))

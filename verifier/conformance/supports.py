@@ -1,0 +1,89 @@
+"""What an implementation declares that it handles."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self, TypeVar
+
+from verifier.core.errors import InputError
+from verifier.core.exact import rational, shown, whole
+
+LOSS_KINDS = ("absolute", "linear", "convex", "monotone", "v-shaped")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+@dataclass(frozen=True)
+class Supports:
+    """`True` demands a feature and `False` leaves it out. With `None` it is tried: an answer must
+    be right, but a refusal is only listed. An instance also serves as a decorator."""
+
+    weights: bool | None = None
+    zero_weights: bool | None = None
+    ties: bool | None = None
+    # For an estimator: training data whose targets, or whose rows, are all equal.
+    constant_data: bool | None = None
+    losses: tuple[str, ...] | None = None
+    decreasing: bool = False
+    # Values near the largest float, and inputs that are neighbouring doubles.
+    extremes: bool = False
+    # Whether class probabilities are meant to equal multiple isotonic regression.
+    exact: bool = True
+    deterministic: bool = True
+    dtype: str = "float64"
+    min_rows: int = 1
+    max_rows: int = 20_000
+    max_features: int = 8
+    # Error allowed on top of rounding, as a share of the largest target.
+    tolerance: float = 0.0
+
+    def __post_init__(self) -> None:
+        if self.dtype not in ("float64", "float32"):
+            raise InputError(f"the dtype is {shown(self.dtype)}; choose float64 or float32")
+        for kind in set(self.losses or ()) - set(LOSS_KINDS):
+            raise InputError(
+                f"unknown kind of loss {shown(kind)}; choose from {', '.join(LOSS_KINDS)}"
+            )
+        whole(self.max_rows, "max_rows", whole(self.min_rows, "min_rows", 1))
+        whole(self.max_features, "max_features", 1)
+        if not 0 <= rational(self.tolerance, "the tolerance") <= rational("1/100", ""):
+            raise InputError("the tolerance must lie between 0 and 0.01")
+
+    @classmethod
+    def of(cls, implementation: Any) -> Self:
+        declared = getattr(implementation, "supports", None)
+        return declared if isinstance(declared, cls) else cls()
+
+    def __call__(self, function: Function) -> Function:
+        vars(function)["supports"] = self
+        return function
+
+    def declared(self, feature: str) -> bool | None:
+        """For a feature that a case needs: a field's name, or a kind of loss."""
+        if feature in LOSS_KINDS:
+            return (
+                (feature == "absolute" or None) if self.losses is None else feature in self.losses
+            )
+        answer: bool | None = getattr(self, feature)
+        return answer
+
+    def with_texts(self, texts: Mapping[str, str]) -> Self:
+        """With fields set from the command line."""
+        changes: dict[str, Any] = {}
+        for given, text in texts.items():
+            name = given.replace("-", "_")
+            if name not in (known := [field.name for field in fields(self)]):
+                raise InputError(f"unknown feature {shown(given)}; choose from {', '.join(known)}")
+            if name.startswith(("min_", "max_")):
+                changes[name] = whole(text, given)
+            elif name in ("tolerance", "losses", "dtype"):
+                changes[name] = (
+                    float(rational(text, given))
+                    if name == "tolerance"
+                    else tuple(text.split(","))
+                    if name == "losses"
+                    else text
+                )
+            elif text.lower() in ("yes", "no"):
+                changes[name] = text.lower() == "yes"
+            else:
+                raise InputError(f"{given} takes yes or no, not {shown(text)}")
+        return replace(self, **changes)

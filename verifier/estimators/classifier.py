@@ -1,0 +1,164 @@
+"""Isotonic classification, direct or plug-in, as a scikit-learn estimator."""
+
+import warnings
+from fractions import Fraction
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import ClassifierMixin
+from sklearn.utils.multiclass import check_classification_targets
+
+from verifier.core.columns import exact_column
+from verifier.core.errors import InputError
+from verifier.core.exact import Array, Ratios, shown
+from verifier.core.loss import Loss
+from verifier.estimators.base import IsotonicEstimator
+from verifier.reference.bayes import scaled_risks
+from verifier.solvers.classification import isotonic_classification
+from verifier.solvers.costs import read_costs
+from verifier.solvers.extension import distances_to_upper_set
+from verifier.solvers.multiple import multiple_isotonic_regression
+
+
+class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[misc]
+    """The best monotone labelling of the training rows, extended monotonically to new ones.
+
+    `loss` is a name or a matrix, as for `isotonic_classification`. `method` is "direct" or
+    "plug-in". `rule` is "distance", "minimal" or "maximal". `decreasing` lists features by name or
+    position. `classes` lists the labels from the lowest up, if that is not their sorted order.
+    """
+
+    def __init__(
+        self,
+        *,
+        loss: Any = "absolute",
+        method: str = "direct",
+        rule: str = "distance",
+        decreasing: Any = None,
+        classes: Any = None,
+    ) -> None:
+        self.loss = loss
+        self.method = method
+        self.rule = rule
+        self.decreasing = decreasing
+        self.classes = classes
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        if self.method not in ("direct", "plug-in") or self.rule not in (
+            "distance",
+            "minimal",
+            "maximal",
+        ):
+            raise InputError(
+                "method is direct or plug-in, and rule is distance, minimal or maximal"
+            )
+        labels, self._weights = self._training_rows(X, y, sample_weight)
+        check_classification_targets(labels)
+        self.classes_ = self._ordered_classes(y, labels)
+        place = {label: at for at, label in enumerate(self.classes_.tolist())}
+        for label in set(labels.tolist()) - place.keys():
+            raise InputError(f"y has the label {shown(label)}, which is not among the classes")
+        self._positions = np.array([place[label] for label in labels.tolist()])
+        loss = self._loss_matrix()
+        if self.method == "direct":
+            fit = isotonic_classification(self.X_, self._positions + 1, loss, self._weights)
+            self.least_, self.greatest_ = fit.least - 1, fit.greatest - 1
+        else:
+            self.least_, self.greatest_ = self._plug_in(loss)
+        shares = np.bincount(self._positions, self._weights, len(place)).cumsum()
+        self._median = int(np.searchsorted(shares, shares[-1] / 2))
+        is_linear = isinstance(self.loss, str) and self.loss.startswith(("absolute", "linear"))
+        # Under a linear loss each threshold may choose its own extreme, so this is optimal too.
+        self.fitted_ = (
+            np.clip(self._median, self.least_, self.greatest_) if is_linear else self.least_
+        )
+        return self
+
+    def _ordered_classes(self, y: Any, labels: Array) -> Array:
+        if self.classes is not None:
+            return np.array(list(dict.fromkeys(self.classes)))
+        if getattr(getattr(y, "dtype", None), "ordered", False):
+            return np.array(y.dtype.categories)
+        classes = np.unique(labels)
+        if isinstance(classes[0], str):
+            warnings.warn(
+                f"taking the classes to rise as {classes.tolist()}; set `classes`", stacklevel=3
+            )
+        return classes
+
+    def _loss_matrix(self) -> Loss:
+        if not isinstance(self.loss, str):
+            loss = self.loss if isinstance(self.loss, Loss) else Loss(self.loss)
+            if loss.classes != len(self.classes_):
+                raise InputError(
+                    f"the loss has {loss.classes} classes, not {len(self.classes_)}; set `classes`"
+                )
+            return loss
+        has_values = (
+            self.classes_.dtype.kind in "iuf" and (self.classes_[1:] > self.classes_[:-1]).all()
+        )
+        costs = read_costs(
+            exact_column(self.classes_ if has_values else range(len(self.classes_)), "classes"),
+            self.loss,
+        )
+        return Loss(costs.table[np.ix_(costs.positions, costs.positions)].fractions())
+
+    def _estimates(self) -> Any:
+        classes = len(self.classes_)
+        return multiple_isotonic_regression(
+            self.X_, self._positions + 1, self._weights, classes=classes
+        )
+
+    def _plug_in(self, loss: Loss) -> tuple[Array, Array]:
+        if loss.violations():
+            raise InputError(
+                "this loss breaks condition (7), so its plug-in classifier need not be monotone"
+            )
+        estimates: tuple[tuple[Fraction, ...], ...] = self._estimates().exact_probabilities
+        risks = {row: scaled_risks(Ratios.of(row).numerators, loss) for row in set(estimates)}
+        best = {row: np.flatnonzero(risk == risk.min())[[0, -1]] for row, risk in risks.items()}
+        least, greatest = np.array([best[row] for row in estimates]).T
+        return least, greatest
+
+    def _bounds(self, rows: Array, least: Array, greatest: Array) -> tuple[Array, Array]:
+        return self._extended(rows, least, greatest, (0, len(self.classes_) - 1))
+
+    def predict_interval(self, X: Any) -> Array:
+        """The lowest and the highest label that any extension of any optimum gives; shape (n,
+        2)."""
+        rows = self._new_rows(X)
+        return np.asarray(
+            self.classes_[np.column_stack(self._bounds(rows, self.least_, self.greatest_))]
+        )
+
+    def predict(self, X: Any) -> Array:
+        if self.rule != "distance":
+            return self.predict_interval(X)[:, int(self.rule == "maximal")]
+        rows = self._new_rows(X)
+        low, high = self._bounds(rows, self.fitted_, self.fitted_)
+        spans, positions = np.ptp(self.X_, axis=0), low.copy()
+        scales = 1 / np.where(spans > 0, spans, 1)
+        for threshold in range(1, len(self.classes_)):
+            unsettled, over = (low < threshold) & (threshold <= high), self.fitted_ >= threshold
+            if unsettled.any():
+                up = distances_to_upper_set(self.X_[over], rows[unsettled], scales)
+                down = distances_to_upper_set(-self.X_[~over], -rows[unsettled], scales)
+                positions[unsettled] += up <= down if threshold <= self._median else up < down
+        return np.asarray(self.classes_[positions])
+
+    def predict_proba(self, X: Any) -> Array:
+        """Multiple isotonic regression, extended by the mean of its two extensions. `predict`
+        minimises the loss, so it need not give the likeliest class."""
+        rows = self._new_rows(X)
+        tails = [
+            np.mean(self._extended(rows, q, q, (q.min(), q.max())), axis=0)
+            for q in self._estimates().at_least.T
+        ]
+        return np.asarray(
+            0 - np.diff(np.column_stack([np.ones(len(rows)), *tails, np.zeros(len(rows))]))
+        )
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # the common checks' data are not monotone
+        return tags

@@ -1,0 +1,1 @@
+"""Repairing the labels of a table so that they are monotone."""
