@@ -70,6 +70,10 @@ def python(*arguments, cwd, **environment):
     return Finished(done.returncode, done.stdout, done.stderr)
 
 
+def untimed(results):
+    return [{**result, "seconds": 0} for result in results]
+
+
 @pytest.fixture(scope="session")
 def shared():
     folder = ROOT.parent / "shared"

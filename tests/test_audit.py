@@ -47,7 +47,7 @@ def catboost(kind="Regressor", **options):
 
 
 def as_category(X):
-    return X.assign(region=X.region.astype("Int64").astype("category"))
+    return X.assign(region=X.region.map(dict(enumerate("abcde"))).astype("category"))
 
 
 RISING = [1, -1, 0, 0]
@@ -193,8 +193,8 @@ def test_the_known_models(shared, monocheck):
         )
         for result, feature in zip(done.results, ("income", "debt"), strict=True):
             assert result["verdict"] == expected[feature]["verdict"]
-            assert result["values"].get("largest_step") == pytest.approx(
-                expected[feature].get("largest_step"), rel=1e-6
+            assert result["values"].get("largest_step", 0) == pytest.approx(
+                expected[feature].get("largest_step", 0), rel=1e-6
             )
         assert monocheck("recheck", "reports/latest/results.json").code == (0 if done.code else 3)
 

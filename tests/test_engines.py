@@ -28,7 +28,7 @@ from verifier.engines.random import Random
 from verifier.engines.settings import choose_settings
 from verifier.engines.statistical import Statistical, falls_under
 from verifier.engines.symbolic import Symbolic, is_sum_of_products
-from verifier.reference.classification import linear_optima
+from verifier.reference.classification import LinearOptima
 
 QUICK = choose_settings("quick")
 
@@ -156,7 +156,7 @@ def test_intervals_never_round_a_sign():
 )
 def test_some_representative_has_the_optima_of_any_alpha(sample, alpha):
     alphas = [alpha, *representatives(sample.order.size, sample.classes)]
-    optimal = linear_optima(sample.as_batch(), alphas).optimal[:, :, 0].T.tolist()
+    optimal = LinearOptima(sample.as_batch(), alphas).optimal[:, :, 0].T.tolist()
     assert optimal[0] in optimal[1:]
 
 

@@ -9,6 +9,7 @@ from scipy.optimize import isotonic_regression as scipy_regression
 
 from verifier import InputError, Loss, Poset, Sample, reference, strategies
 from verifier.core.exact import Ratios
+from verifier.reference.classification import LinearOptima, optima
 from verifier.reference.regression import is_least_squares
 
 SMALL = strategies.labelled_samples(max_size=4, min_classes=3, max_classes=3)
@@ -50,6 +51,21 @@ def test_regression_on_a_chain_matches_scipy(rows):
 def test_the_optimality_conditions_accept_only_the_optimum(fit, optimal):
     y, weights = np.array([1, 0, 2]), np.ones(3, dtype=int)
     assert is_least_squares(Poset.chain(3), y, weights, Ratios.of(fit)) == optimal
+
+
+@given(
+    strategies.labelled_samples(max_size=6), st.lists(strategies.alphas(), min_size=1, max_size=3)
+)
+def test_the_linear_shortcut_equals_the_loss_matrix(sample, alphas):
+    batch = sample.as_batch()
+    short = LinearOptima(batch, alphas)
+    for at, alpha in enumerate(alphas):
+        plain = optima(batch, Loss.linear(sample.classes, alpha))
+        assert (short.optimal[:, at] == plain.optimal).all()
+        assert [code[at, 0] for code in short.extremes] == [code[0] for code in plain.extremes]
+        for vector in (sample.y, *plain.vectors[:: len(plain.vectors) // 5 + 1]):
+            code = plain.code(vector[None])
+            assert short.includes(np.tile(code, (len(alphas), 1)))[at] == plain.includes(code)
 
 
 def test_no_plug_in_classifier_is_optimal_under_squared_loss_here():

@@ -63,8 +63,8 @@ FAULTS = {
     ),
     "alpha-swapped": (
         "reference/classification.py",
-        "np.maximum(labels - labels[:, None], 0)",
-        "np.maximum(labels[:, None] - labels, 0)",
+        "(labels[:, None] - labels).clip(min=0)",
+        "(labels - labels[:, None]).clip(min=0)",
         "ordinal.theorem-8",
     ),
     "extension-looks-up": (

@@ -4,7 +4,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
-from conftest import ROOT, python
+from conftest import ROOT, python, untimed
 
 from verifier.claims.catalogue import catalogue, select
 from verifier.core.result import Expected, Verdict, exit_code
@@ -17,10 +17,6 @@ NUMBERED = [
     for number in range(1, count + 1)
 ]
 FALLING_PAIR = {"points": 2, "edges": [[0, 1]], "labels": [1, 0], "classes": [0, 1]}
-
-
-def untimed(results):
-    return [{**result, "seconds": 0} for result in results]
 
 
 def witness(results, claim_id):

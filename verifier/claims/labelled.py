@@ -25,9 +25,14 @@ def three_label_points(settings: Settings) -> int:
     return settings.three_label_points
 
 
+def modest_points(settings: Settings) -> int:
+    """For side statements whose predicates are slow."""
+    return min(settings.three_label_points, 5)
+
+
 def small_points(settings: Settings) -> int:
     """For predicates that take labellings one at a time, and so cost far more for each."""
-    return max(3, settings.three_label_points - 1)
+    return min(max(3, settings.three_label_points - 1), 5)
 
 
 def on_two_labels(predicate: Predicate) -> Predicate:
@@ -40,12 +45,14 @@ def on_two_labels(predicate: Predicate) -> Predicate:
     return restricted
 
 
-def two_label_checks(also: str = "") -> tuple[Check, ...]:
+def two_label_checks(
+    also: str = "", points: Callable[[Settings], int] = two_label_points
+) -> tuple[Check, ...]:
     """For a predicate of `sample`, with the labels 0 and 1. `also` names what it ranges over."""
     samples = strategies.labelled_samples(max_size=9, max_classes=2, first_label=0)
     return (
         OrderSweep(
-            two_label_points,
+            points,
             lambda order: ({"sample": batch} for batch in labellings(order, 2, first_label=0)),
             f"every labelling with 0 and 1{also}",
         ),

@@ -56,7 +56,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except (InputError, OSError) as error:
         _complain(str(error))
     except click.Abort:
-        _complain("interrupted")
+        _complain("interrupted; `verify` goes on from here if it is run again")
         return _INTERRUPTED
     else:
         return int(code or ExitCode.OK)

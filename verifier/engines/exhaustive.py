@@ -105,6 +105,8 @@ class OrderSweep(Check):
 
     def run(self, predicate: Predicate, settings: Settings, shard: int) -> Outcome:
         tally, total = Counter[str](), 0
+        # Once glibc has freed a block this large, it stops returning smaller ones to the system.
+        np.empty(30 << 20, dtype=np.uint8)
         for part in self._parts(settings)[shard]:
             kind = "tied_preorders" if part.tied else "posets"
             for relation in part.relations():

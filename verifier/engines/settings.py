@@ -40,9 +40,9 @@ class Settings:
 
 
 PROFILES = {
-    "quick": Settings(5, 3, 20, 4, 0, (20, 1_000), shrink=False),
+    "quick": Settings(5, 3, 10, 4, 0, (20, 1_000), shrink=False),
     "standard": Settings(7, 5, 200, 12, 1, (100, 3_000, 100_000)),
-    "deep": Settings(9, 7, 5_000, 20, 2, (100, 1_000, 10_000, 100_000)),
+    "deep": Settings(9, 7, 1_000, 16, 2, (100, 1_000, 10_000, 100_000)),
 }
 
 

@@ -42,7 +42,7 @@ def find_rising_curve(
     >>> from verifier.learning import ERM
     >>> found = find_rising_curve(ERM([[0, 1], [1, 0]], ties="first"), [0, 1], up_to=3)
     >>> found.witness["distribution"], found.witness["n"]
-    (['2/3', '1/3'], 0)
+    (['1/3', '2/3'], 1)
     """
     uniform = dict.fromkeys(
         support, Fraction(1, whole(len(set(support)), "the number of atoms", 1))

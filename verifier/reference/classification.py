@@ -1,7 +1,6 @@
 """Isotonic classification (15), by trying every monotone labelling."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -14,7 +13,6 @@ from verifier.core.sample import Batch, Sample, require_same_classes
 from verifier.reference.sets import monotone_vectors
 
 
-@dataclass(frozen=True, eq=False)
 class Optima:
     """`costs[v, ...]` is the total loss of `vectors[v]` in each of many problems.
 
@@ -22,9 +20,11 @@ class Optima:
     it is above, so a pointwise minimum is a bitwise AND and a maximum is an OR.
     """
 
-    labels: range
-    vectors: Array
-    costs: Array
+    def __init__(self, batch: Batch, costs: Array | None = None) -> None:
+        self.labels = batch.label_range
+        self.vectors = monotone_vectors(batch.order, batch.classes, batch.first_label)
+        if costs is not None:
+            self.costs = _total_costs(batch, self.vectors, costs)
 
     @cached_property
     def optimal(self) -> Array:
@@ -41,31 +41,27 @@ class Optima:
 
     def code(self, vectors: Array) -> Array:
         """The code of each vector along the last axis. Codes sort as the vectors do."""
-        heights = vectors.astype(self._shifts.dtype, copy=False) - self.labels.start
         codes = np.zeros(vectors.shape[:-1], dtype=self._shifts.dtype)
-        for point, shift in enumerate(self._shifts):
-            codes |= (1 << heights[..., point]) - 1 << shift
+        for labels, shift in zip(np.moveaxis(vectors, -1, 0), self._shifts, strict=True):
+            codes |= (1 << labels.astype(codes.dtype, copy=False) - self.labels.start) - 1 << shift
         return codes
 
     @cached_property
     def _codes(self) -> Array:
-        """Those of all the vectors, shaped to go with `costs`."""
-        return self.code(self.vectors).reshape(-1, *[1] * (self.costs.ndim - 1))
+        return self.code(self.vectors)
 
     def places(self, monotone: Array) -> Array:
         """Where each monotone vector stands in `vectors`."""
-        return np.searchsorted(self._codes.ravel(), self.code(monotone))
+        return np.searchsorted(self._codes, self.code(monotone))
 
     def includes(self, codes: Array) -> Array:
         """For each problem, whether the vector with its code is among the optima."""
-        return np.asarray((self.optimal & (self._codes == codes)).any(axis=0))
+        return np.asarray((self.optimal & np.equal.outer(self._codes, codes)).any(axis=0))
 
     @cached_property
     def extremes(self) -> tuple[Array, Array]:
         """For each problem, the codes of the pointwise minimum and maximum of all its optima."""
-        chosen = self.optimal.astype(self._codes.dtype)
-        missing_somewhere = np.bitwise_or.reduce(~self._codes * chosen, axis=0)
-        return ~missing_somewhere, np.bitwise_or.reduce(self._codes * chosen, axis=0)
+        return _meet_and_join(self._codes[:, None], self._codes[:, None], self.optimal)
 
     @property
     def bounds(self) -> tuple[Array, Array]:
@@ -76,6 +72,73 @@ class Optima:
             for code in self.extremes
         )
         return least, greatest
+
+
+def _meet_and_join(lows: Array, highs: Array, chosen: Array) -> tuple[Array, Array]:
+    """Along the first axis: the AND of the chosen `lows`, and the OR of the chosen `highs`."""
+    flags = chosen.astype(lows.dtype)
+    return ~np.bitwise_or.reduce(~lows * flags, axis=0), np.bitwise_or.reduce(highs * flags, axis=0)
+
+
+class LinearOptima(Optima):
+    """Under the linear loss (9), for each α and then each labelling.
+
+    A vector d costs (amount too low) + α (Σd - Σy). So among the vectors with one sum, the same
+    ones are best for every α, and only those need be compared across the values of α.
+    """
+
+    def __init__(self, batch: Batch, alphas: Sequence[Fraction]) -> None:
+        super().__init__(batch)
+        labels, headroom = np.arange(batch.classes), 2 * max(a.denominator for a in alphas)
+        self._too_low = _total_costs(
+            batch, self.vectors, (labels[:, None] - labels).clip(min=0), headroom
+        )
+        dtype = self._too_low.dtype
+        self._tops, self._bottoms = np.array([a.as_integer_ratio() for a in alphas], dtype).T[
+            :, :, None
+        ]
+        self._sums = (self.vectors - batch.first_label).sum(axis=1).astype(dtype)
+        self._targets = (batch.y - batch.first_label).sum(axis=1).astype(dtype)
+
+    def _cost(self, too_low: Array, sums: Array) -> Array:
+        return np.asarray(self._bottoms * too_low + self._tops * (sums - self._targets))
+
+    @cached_property
+    def costs(self) -> Array:  # type: ignore[override]
+        return self._cost(self._too_low[:, None, :], self._sums[:, None, None])
+
+    @cached_property
+    def _best_by_sum(self) -> tuple[Array, tuple[Array, Array]]:
+        rows = np.argsort(self._sums, kind="stable")
+        sums, starts = np.unique(self._sums[rows], return_index=True)
+        lows, bounds = [], []
+        for group in np.split(rows, starts[1:]):
+            too_low, codes = self._too_low[group], self._codes[group, None]
+            lows.append(too_low.min(axis=0))
+            bounds.append(_meet_and_join(codes, codes, too_low == lows[-1]))
+        meets, joins = zip(*bounds, strict=True)
+        costs = self._cost(np.array(lows)[:, None], sums[:, None, None])
+        least = costs.min(axis=0)
+        return least, _meet_and_join(
+            np.array(meets)[:, None], np.array(joins)[:, None], costs == least
+        )
+
+    @cached_property
+    def extremes(self) -> tuple[Array, Array]:
+        return self._best_by_sum[1]
+
+    def includes(self, codes: Array) -> Array:
+        if self._shifts.dtype == np.int16:  # few enough codes for a table
+            table = np.zeros(int(self._codes[-1]) + 1, dtype=np.intp)
+            table[self._codes] = np.arange(len(self._codes))
+            places = table.take(codes, mode="clip")
+        else:
+            places = np.searchsorted(self._codes, codes).clip(max=len(self._codes) - 1)
+        width = self._too_low.shape[1]
+        costs = self._cost(
+            self._too_low.take(places * width + np.arange(width)), self._sums.take(places)
+        )
+        return np.asarray((self._codes.take(places) == codes) & (costs == self._best_by_sum[0]))
 
 
 def _total_costs(batch: Batch, vectors: Array, costs: Array, headroom: int = 1) -> Array:
@@ -90,22 +153,7 @@ def _total_costs(batch: Batch, vectors: Array, costs: Array, headroom: int = 1) 
 def optima(batch: Batch, loss: Loss) -> Optima:
     """Problem (15) for each labelling."""
     require_same_classes(batch.classes, loss)
-    vectors = monotone_vectors(batch.order, batch.classes, batch.first_label)
-    return Optima(batch.label_range, vectors, _total_costs(batch, vectors, loss.scaled.numerators))
-
-
-def linear_optima(batch: Batch, alphas: Sequence[Fraction]) -> Optima:
-    """Problem (15) under the linear loss (9), for each α and then each labelling."""
-    vectors = monotone_vectors(batch.order, batch.classes, batch.first_label)
-    labels = np.arange(batch.classes)
-    overshoot = np.maximum(labels - labels[:, None], 0)
-    headroom = max(alpha.denominator for alpha in alphas)
-    too_high = _total_costs(batch, vectors, overshoot, headroom)[:, None, :]
-    too_low = _total_costs(batch, vectors, overshoot.T, headroom)[:, None, :]
-    high, total = np.array([alpha.as_integer_ratio() for alpha in alphas], too_high.dtype).T
-    return Optima(
-        batch.label_range, vectors, high[:, None] * too_high + (total - high)[:, None] * too_low
-    )
+    return Optima(batch, loss.scaled.numerators)
 
 
 def isotonic_classifications(sample: Sample, loss: Loss) -> list[tuple[int, ...]]:

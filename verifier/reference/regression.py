@@ -57,7 +57,7 @@ def is_least_squares(order: Preorder, y: Array, weights: Array, fit: Ratios) -> 
     wide = integer_type(sum_bound * largest)
     values = fit.numerators.astype(wide)
     residuals = weights.astype(wide) * (y.astype(wide) * fit.denominator - values)
-    sums = subset_sums(np.ascontiguousarray(residuals.T, dtype=integer_type(sum_bound)))
+    sums = subset_sums(residuals.T.astype(integer_type(sum_bound)))
     return (
         order.is_monotone(values)
         & (sums[-1] == 0)

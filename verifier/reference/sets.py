@@ -58,8 +58,8 @@ def upper_sets(order: Preorder) -> list[frozenset[int]]:
 def subset_sums(values: Array) -> Array:
     """Row `mask` of the result adds up the rows of `values` that are in `mask`."""
     sums = np.zeros((1 << len(values), *values.shape[1:]), dtype=values.dtype)
-    for point, value in enumerate(values):
-        sums[1 << point : 2 << point] = sums[: 1 << point] + value
+    for point, value in enumerate(np.ascontiguousarray(values)[:, None]):
+        np.add(sums[: 1 << point], value, out=sums[1 << point : 2 << point])
     return sums
 
 

@@ -92,6 +92,7 @@ def condition_holds(
     condition: Condition,
     with_epsilon: bool = True,
     with_eta: bool = True,
+    names: tuple[str, ...] = ("sharper", "paper's"),
 ) -> Finding:
     k, n = whole(classes, "k", 2, 10), whole(size, "n", 1, 5_000)
     if not kinds or any(
@@ -100,10 +101,11 @@ def condition_holds(
     ):
         raise InputError("each kind of example needs two shifts and a positive mass")
     whole((2 * n) ** (len(kinds) - 1), "the number of samples to list", 1, _MOST_COUNT_VECTORS)
-    duels = [_Duel(kinds, Constants(k, sharp), with_epsilon, with_eta) for sharp in (True, False)]
+    duels = [
+        _Duel(kinds, Constants(k, name == "sharper"), with_epsilon, with_eta) for name in names
+    ]
     verdicts, blocks = zip(*(condition(duel, n) for duel in duels), strict=True)
     chances = [duel.switch(block) for duel, block in zip(duels, blocks, strict=True)]
-    names = ("sharper", "paper's")
     return Finding(
         all(verdicts),
         details=lambda: {"fails_with_constants": names[verdicts.index(False)]},
@@ -148,10 +150,9 @@ def _grid(settings: Settings, block: int) -> Scope[Case]:
 
 def _checks(block: int) -> list[Check]:
     def drawn(classes: int) -> st.SearchStrategy[Case]:
-        shift = st.integers(0, classes - 1)
-        kinds = st.lists(st.tuples(shift, shift, st.integers(1, 9)), min_size=2, max_size=3).map(
-            tuple
-        )
+        pairs = list(product(range(classes), repeat=2))
+        masses = st.dictionaries(st.sampled_from(pairs), st.integers(1, 9), min_size=2, max_size=3)
+        kinds = masses.map(lambda drawn: tuple((*pair, mass) for pair, mass in drawn.items()))
         size = st.sampled_from([1, 2, 3, 4, 64 // block])
         return st.fixed_dictionaries({"kinds": kinds, "classes": st.just(classes), "size": size})
 
@@ -218,8 +219,8 @@ CLAIMS = [
     _without_epsilon(LEMMA_2_6),
     LEMMA_2_6.variant(
         "without-eta",
-        "The same holds if R never draws a random shift.",
-        partial(LEMMA_2_6.predicate, with_eta=False),
+        "With the sharper ε, the same holds if R never draws a random shift.",
+        partial(LEMMA_2_6.predicate, with_eta=False, names=("sharper",)),
         [Listed(_nearly_perfect)],
     ),
     LEMMA_2_7,

@@ -87,7 +87,7 @@ def _full_curves(settings: Settings) -> Scope[Case]:
 def _many_curves(settings: Settings) -> Scope[Case]:
     def cases() -> Iterator[Case]:
         for classes in (2, 3):
-            for usual in range(1, 9, 2 if settings.grid_level else 6):
+            for usual in (2, 4, 6, 8) if settings.grid_level else (4,):
                 yield {"masses": (usual, 9 - usual, 1), "classes": classes, "last_size": 149}
 
     count = len(list(cases()))

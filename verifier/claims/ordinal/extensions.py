@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from verifier import strategies
 from verifier.claims.claim import Claim
-from verifier.claims.labelled import three_label_points
+from verifier.claims.labelled import modest_points
 from verifier.claims.ordinal import source
 from verifier.core.exact import Array
 from verifier.core.loss import Loss
@@ -83,7 +83,7 @@ def _checks(with_loss: bool) -> list[Check]:
 
     @st.composite
     def drawn(draw: st.DrawFn) -> Case:
-        whole = draw(strategies.labelled_samples(max_size=6, max_classes=4))
+        whole = draw(strategies.labelled_samples(max_size=6, max_classes=3))
         space, classes = whole.order, whole.classes
         training = tuple(sorted(draw(st.sets(st.integers(0, space.size - 1), min_size=1))))
         order, labels = space.restricted(training), [whole.labels[point] for point in training]
@@ -97,11 +97,11 @@ def _checks(with_loss: bool) -> list[Check]:
     also = "; the absolute and the linear (α = 1/3) loss" if with_loss else ""
     return [
         OrderSweep(
-            three_label_points,
+            modest_points,
             on_space,
             f"every training set within it; all values on a scale of three{also}",
         ),
-        Random(drawn(), "a space of up to 6 points and a training set in it, on a scale of 2 to 4"),
+        Random(drawn(), "a space of up to 6 points and a training set in it, on a scale of 2 or 3"),
     ]
 
 

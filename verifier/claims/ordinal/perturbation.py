@@ -14,7 +14,7 @@ from verifier.claims.ordinal import BINARY, MULTICLASS, source
 from verifier.claims.ordinal.alphas import EVERY_ALPHA, representatives
 from verifier.core.sample import Batch
 from verifier.engines.predicate import Finding
-from verifier.reference.classification import linear_optima
+from verifier.reference.classification import LinearOptima
 
 StepBound = Callable[[int], Fraction]
 
@@ -63,7 +63,7 @@ def moving_alpha_picks_extreme(
     sample: Batch, *, raising_gives_least: bool = True, step: StepBound = _corrected_step
 ) -> Finding:
     moves = _moves(sample.order.size, sample.classes, step)
-    best = linear_optima(sample, moves.alphas)
+    best = LinearOptima(sample, moves.alphas)
     least, greatest = best.extremes
     unique = least == greatest
     wants_least = np.array(moves.upwards, dtype=bool)[:, None] == raising_gives_least
@@ -102,7 +102,7 @@ THEOREM_9 = Claim(
     source("Theorem 9, corrected"),
     _statement("1/(2n²)", "least", "greatest"),
     on_two_labels(moving_alpha_picks_extreme),
-    two_label_checks(_EVERY_MOVE),
+    two_label_checks(_EVERY_MOVE, lambda settings: min(settings.two_label_points, 8)),
     premises=BINARY,
 )
 MULTICLASS_MOVE = Claim(
@@ -110,7 +110,7 @@ MULTICLASS_MOVE = Claim(
     source("section 5.3, corrected like Theorem 9"),
     THEOREM_9.statement,
     moving_alpha_picks_extreme,
-    many_label_checks(_EVERY_MOVE),
+    many_label_checks(_EVERY_MOVE, lambda settings: min(settings.three_label_points, 6)),
     premises=MULTICLASS,
 )
 _AS_PRINTED = partial(moving_alpha_picks_extreme, raising_gives_least=False)

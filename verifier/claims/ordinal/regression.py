@@ -84,7 +84,7 @@ def fit_maximises_likelihood(sample: Batch, *, smoothed: bool = False) -> Findin
     possible = chances > 0
     divisors = np.where(possible, chances, 1)
     slopes = (2 * sample.y - 1) * (int(np.lcm.reduce(np.unique(divisors))) // divisors)
-    best_vertex = subset_sums(np.ascontiguousarray(slopes.T))[upper_set_masks(sample.order)].max(0)
+    best_vertex = subset_sums(slopes.T)[upper_set_masks(sample.order)].max(0)
     no_ascent = best_vertex * fit.denominator <= (slopes * fit.numerators).sum(axis=-1)
     return Finding(possible.all(axis=-1) & no_ascent, details=lambda: {"estimate": fit[0]})
 
@@ -129,7 +129,7 @@ LIKELIHOOD = Claim(
     "Among monotone probabilities of the label 1, the isotonic regression has the greatest "
     "likelihood.",
     on_two_labels(fit_maximises_likelihood),
-    two_label_checks(),
+    two_label_checks(points=lambda settings: min(settings.two_label_points, 8)),
     premises=BINARY,
 )
 

@@ -107,14 +107,16 @@ def _grid(settings: Settings) -> Scope[Case]:
     )
 
 
-def random_pairs(losses: Callable[..., st.SearchStrategy[Loss]], what: str) -> Random:
+def random_pairs(
+    losses: Callable[..., st.SearchStrategy[Loss]], what: str, fewest: int = 2
+) -> Random:
     def cases(classes: int) -> st.SearchStrategy[Case]:
         size = {"min_classes": classes, "max_classes": classes}
         parts = st.tuples(losses(**size), strategies.dominating_pairs(**size))
         return parts.map(lambda part: {"loss": part[0], "lower": part[1][0], "upper": part[1][1]})
 
-    description = f"{what} and a dominating pair of distributions, for K = 2 to 5"
-    return Random(families.for_some_classes(cases), description)
+    description = f"{what} and a dominating pair of distributions, for K = {fewest} to 5"
+    return Random(families.for_some_classes(cases, fewest), description)
 
 
 _CONCLUSION = (
@@ -144,7 +146,7 @@ CLAIMS = [
         [
             Smt(partial(_queries, given=Loss.meets_assumptions)),
             Listed(_grid),
-            random_pairs(strategies.v_shaped_losses, "a V-shaped loss"),
+            random_pairs(strategies.non_monotone_losses, "a loss that breaks (7)", fewest=3),
         ],
     ),
     THEOREM_1.variant(

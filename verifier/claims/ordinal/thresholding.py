@@ -9,6 +9,7 @@ import numpy as np
 from verifier.claims.claim import Claim, Role
 from verifier.claims.labelled import (
     many_label_checks,
+    modest_points,
     on_two_labels,
     sweep_with_losses,
     two_label_checks,
@@ -22,7 +23,7 @@ from verifier.core.sample import Batch
 from verifier.engines.predicate import NOT_APPLICABLE, Finding
 from verifier.reference import plug_in_classifier, quantiles, total_loss
 from verifier.reference.bayes import lowest_minimiser, scaled_risks
-from verifier.reference.classification import linear_optima, optima
+from verifier.reference.classification import LinearOptima, optima
 from verifier.reference.plug_in import class_estimates, tail_estimates
 
 _linear = cache(Loss.linear)
@@ -36,14 +37,16 @@ def thresholded(sample: Batch, levels: Sequence[Fraction]) -> tuple[Array, Array
     """For each level and labelling: count the tail estimates over it, and those at or over it."""
     tails = tail_estimates(sample)
     dtype = integer_type(tails.denominator + sample.classes)
-    estimates = np.ascontiguousarray(np.moveaxis(tails.numerators, -1, 0), dtype=dtype)[:, None]
+    # Points go first in memory, where `Optima.code` reads them fastest.
+    estimates = np.ascontiguousarray(tails.numerators.T, dtype=dtype)[:, :, None, :]
     # A whole number is over x when it is over floor(x), and at least x when at least ceil(x).
     scaled = [divmod(level.numerator * tails.denominator, level.denominator) for level in levels]
-    floors, remainders = np.array(scaled).T[:, :, None, None]
+    floors, remainders = np.array(scaled).T[:, :, None]
     over = estimates > floors.astype(dtype)
     at_least = estimates >= (floors + (remainders > 0)).astype(dtype)
     least, greatest = (
-        met.sum(axis=0, dtype=dtype) + sample.first_label for met in (over, at_least)
+        np.moveaxis(met.sum(axis=0, dtype=dtype) + sample.first_label, 0, -1)
+        for met in (over, at_least)
     )
     return least, greatest
 
@@ -51,7 +54,7 @@ def thresholded(sample: Batch, levels: Sequence[Fraction]) -> tuple[Array, Array
 def thresholds_give_extremes(sample: Batch, *, alpha_swapped: bool = False) -> Finding:
     alphas = _alphas(sample)
     least, greatest = thresholded(sample, [1 - a for a in alphas] if alpha_swapped else alphas)
-    best = linear_optima(sample, alphas)
+    best = LinearOptima(sample, alphas)
     low, high = best.code(least), best.code(greatest)
     are_extreme = (best.extremes[0] == low) & (best.extremes[1] == high)
     holds = best.includes(low) & best.includes(high) & are_extreme
@@ -66,7 +69,7 @@ def thresholds_give_extremes(sample: Batch, *, alpha_swapped: bool = False) -> F
 
 def all_between_are_optimal(sample: Batch) -> Finding:
     alphas = _alphas(sample)
-    best, (least, greatest) = linear_optima(sample, alphas), thresholded(sample, alphas)
+    best, (least, greatest) = LinearOptima(sample, alphas), thresholded(sample, alphas)
     vectors = best.vectors[:, None, None, :]
     worse = ((least <= vectors) & (vectors <= greatest)).all(axis=-1) & ~best.optimal
 
@@ -104,7 +107,7 @@ def squared_plug_in_is_optimal(sample: Batch, loss: Loss, *, any_tie_rule: bool)
 
 def linear_plug_in_is_optimal(sample: Batch) -> Finding:
     alphas = _alphas(sample)
-    estimates, best = class_estimates(tail_estimates(sample)), linear_optima(sample, alphas)
+    estimates, best = class_estimates(tail_estimates(sample)), LinearOptima(sample, alphas)
     risks = [scaled_risks(estimates.numerators, _linear(sample.classes, alpha)) for alpha in alphas]
     labels = sample.first_label + lowest_minimiser(np.array(risks))
     holds = best.includes(best.code(labels))
@@ -165,7 +168,7 @@ QUANTILE_REMARK = Claim(
     "At each point, the labels between the two vectors of Theorem 10 are exactly the "
     "(1 - α)-quantiles of the estimated distribution (13).",
     between_are_quantiles,
-    many_label_checks(EVERY_ALPHA),
+    many_label_checks(EVERY_ALPHA, modest_points),
     premises=MULTICLASS,
 )
 
@@ -189,6 +192,7 @@ CLAIMS = [
         "plug-in",
         "Under the linear loss the plug-in classifier (3) is an optimum of the direct method (15).",
         linear_plug_in_is_optimal,
+        many_label_checks(EVERY_ALPHA, modest_points),
         role=Role.STATEMENT,
     ),
     THEOREM_10.variant(
