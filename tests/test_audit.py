@@ -176,6 +176,7 @@ def test_what_is_not_modelled_is_never_proved(data):
     assert (results[0].verdict, bool(results)) == ("sampled", False)
     curve = make_pipeline(PolynomialFeatures(2), LinearRegression()).fit(X, X.income**2)
     assert audit_model(curve, "income", data=X)[0].verdict == "refuted"
+    assert audit_model(curve, "income", data=X, domain={"income": (0.1, 9)})[0].verdict == "sampled"
     linear = lightgbm(linear_tree=True, monotone_constraints=RISING).fit(X, y)
     worded = catboost(cat_features=["region"], monotone_constraints=RISING).fit(
         X.assign(region=X.region.astype(int).astype(str)), y

@@ -77,7 +77,7 @@ def test_a_labelling_that_is_not_monotone_is_rejected(chain):
 @pytest.mark.parametrize("features", [1, 2, 5])
 def test_one_fall_among_thousands_of_rows_is_found(features):
     rng = np.random.default_rng(features)
-    X = rng.integers(0, 10**6, (3000, features))
+    X = rng.integers(0, 10**6, (9000, features))
     values = np.argsort(np.argsort(X.sum(axis=1), kind="stable")) // 2 * 2
     assert Dominance(Features.read(X)).is_monotone(X.sum(axis=1))
     for row in rng.integers(0, len(X), 10):

@@ -73,6 +73,8 @@ def _judged(subject: str, name: str, check: Callable[[], object], sound: str) ->
         check()
     except (CertificateError, InputError) as error:
         verdict, scope = Verdict.REFUTED, str(error)
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        verdict, scope = Verdict.REFUTED, f"the evidence is malformed: {error}"
     except UndecidedError as error:
         verdict, scope = Verdict.UNDECIDED, f"nothing shown, because {error}"
     seconds = round(time.perf_counter() - start, 3)

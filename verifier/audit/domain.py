@@ -64,13 +64,14 @@ class Cells:
         listed = self._ensemble.categorical.get(feature) if self._ensemble else None
         if feature in model.labels:
             self.codes: list[int] | None = list(range(len(model.labels[feature])))
+        elif listed is None:
+            self.codes = None
         else:
-            first = math.ceil(max(0, self.low))
-            self.codes = (
-                None
-                if listed is None
-                else [*listed, next(c for c in count(first) if c not in listed)]
-            )
+            # The libraries cut a value down to a whole number, and list no negative one.
+            first, last = math.trunc(self.low), math.trunc(self.high)
+            self.low, self.high = float(first), float(last)
+            other = next(code for code in count(max(0, first)) if code not in listed)
+            self.codes = [*listed, other if other <= last else min(-1, last)]
 
     @cached_property
     def edges(self) -> list[float]:
@@ -141,6 +142,12 @@ class Cells:
             place = {code: at for at, code in enumerate(self.codes)}
             cells = np.array([place.get(value, self.count - 1) for value in values.tolist()])
         return np.isin(np.where(np.isnan(values), self.count, cells), list(members(mask)))
+
+    def admits(self, values: Array) -> Array:
+        """Whether each value is in the domain."""
+        inside = (self.low <= values) & (values <= self.high)
+        is_whole = values == np.floor(values) if self.domain.integer else True
+        return np.where(np.isnan(values), self.domain.missing, inside & is_whole)
 
     def describe(self, mask: int) -> str:
         cells, parts = [cell for cell in members(mask) if cell < self.count], []

@@ -207,6 +207,8 @@ class Model:
     is_float32: bool = False
     takes_missing: bool = True
     # For features that are not numbers, what each code stands for.
-    labels: Mapping[int, Sequence[Any]] = field(default_factory=dict)
+    labels: Mapping[int, list[Any]] = field(default_factory=dict)
+    # Whether the model takes labels besides those, so that the data may add its own.
+    takes_any_label: bool = False
     # Settings under which the library is known to break its constraints.
     causes: Sequence[str] = ()

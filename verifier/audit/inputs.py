@@ -1,7 +1,7 @@
 """An audit's options: which features, in which direction, on which domain, with which rows."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,8 @@ from verifier.audit.ensemble import Model
 from verifier.core.errors import InputError
 from verifier.core.exact import Array, shown
 from verifier.files.records import Records, find_name
+
+Coder = Callable[[Sequence[Any]], list[float]]
 
 
 def feature_number(model: Model, name: str | int) -> int:
@@ -62,12 +64,12 @@ def read_rows(model: Model, data: Any, sheet: str | None) -> Array | None:
     if isinstance(data, str | os.PathLike):
         records = Records.read(Path(data), sheet)
         columns = [
-            _file_column(records, name, model.labels.get(at)) for at, name in enumerate(model.names)
+            _file_column(records, name, _coder(model, at)) for at, name in enumerate(model.names)
         ]
     elif hasattr(data, "columns"):
         names = [str(name) for name in data.columns]
         found = [data.iloc[:, find_name(name, names, "column of the data")] for name in model.names]
-        columns = [_frame_column(column, model.labels.get(at)) for at, column in enumerate(found)]
+        columns = [_frame_column(column, _coder(model, at)) for at, column in enumerate(found)]
     else:
         columns = list(np.atleast_2d(data).T)
     try:
@@ -79,19 +81,25 @@ def read_rows(model: Model, data: Any, sheet: str | None) -> Array | None:
     return rows
 
 
-def _codes(values: Sequence[Any], labels: Sequence[Any]) -> list[float]:
-    places = {str(label): float(at) for at, label in enumerate(labels)}
-    return [places.get(str(value).strip(), np.nan) for value in values]
+def _coder(model: Model, feature: int) -> Coder | None:
+    def codes(values: Sequence[Any]) -> list[float]:
+        labels, texts = model.labels[feature], [str(value).strip() for value in values]
+        if model.takes_any_label:
+            labels += sorted(set(texts).difference(labels))
+        places = {str(label): float(at) for at, label in enumerate(labels)}
+        return [places.get(text, np.nan) for text in texts]
+
+    return codes if feature in model.labels else None
 
 
-def _file_column(records: Records, name: str, labels: Sequence[Any] | None) -> Any:
-    if labels is not None:
-        return _codes(records.cells(records.find(name)), labels)
+def _file_column(records: Records, name: str, coder: Coder | None) -> Any:
+    if coder is not None:
+        return coder(records.cells(records.find(name)))
     column = records.column(records.find(name), allow_missing=True)
     return np.array(column.values, dtype=float)[column.codes]
 
 
-def _frame_column(column: Any, labels: Sequence[Any] | None) -> Any:
-    if labels is not None:
-        return _codes(column.tolist(), labels)
+def _frame_column(column: Any, coder: Coder | None) -> Any:
+    if coder is not None:
+        return coder(column.tolist())
     return column.cat.codes.where(column.notna()) if hasattr(column, "cat") else column

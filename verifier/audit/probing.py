@@ -26,6 +26,9 @@ def _lines(
     cells: Sequence[Cells], feature: int, seeds: Array | None, rng: np.random.Generator
 ) -> Iterator[Array]:
     """Arrays of shape (rows, grid, features), in which only the feature changes along the grid."""
+    if seeds is not None:
+        admitted = np.all([own.admits(c) for own, c in zip(cells, seeds.T, strict=True)], axis=0)
+        seeds = seeds[admitted] if admitted.any() else None
     for round_number in range(_ROUNDS):
         rows = np.column_stack([own.candidates(rng, _BASE_ROWS) for own in cells])
         grid = cells[feature].candidates(rng, 2 * _GRID_POINTS)

@@ -8,7 +8,7 @@ from verifier.core.errors import CertificateError
 from verifier.core.exact import Array, with_headroom
 from verifier.core.order import Points, Preorder
 
-_PAIRS_AT_ONCE = 1 << 15
+_COLUMNS_AT_ONCE = 4_096
 
 
 def require(condition: object, complaint: str) -> None:
@@ -94,6 +94,19 @@ def _falls_in_plane(heights: Array, values: Array) -> bool:
     return False
 
 
+def _any_dominated_by_bitsets(lows: Array, highs: Array) -> bool:
+    """For each low and each coordinate, the set of highs that are at least as great;
+    intersected."""
+    count = highs.shape[1]
+    common = np.full((lows.shape[1], -(-count // 64)), np.iinfo(np.uint64).max, dtype=np.uint64)
+    for low, high in zip(lows, highs, strict=True):
+        falling = np.argsort(-high)
+        sets = np.zeros((count + 1, common.shape[1]), dtype=np.uint64)
+        sets[np.arange(count) + 1, falling // 64] = np.uint64(1) << (falling % 64).astype(np.uint64)
+        common &= np.bitwise_or.accumulate(sets)[np.searchsorted(-high[falling], -low, "right")]
+    return bool(common.any())
+
+
 def _any_dominated(lows: Array, highs: Array) -> bool:
     """Whether some column of `lows` is nowhere greater than some column of `highs`."""
     stack = [(lows, highs, 0)]
@@ -103,8 +116,8 @@ def _any_dominated(lows: Array, highs: Array) -> bool:
         if lows.size == 0:
             continue
         highs = highs[:, (highs >= lows.min(axis=1, keepdims=True)).all(axis=0)]
-        if lows.shape[1] * highs.shape[1] <= _PAIRS_AT_ONCE:
-            if (np.ascontiguousarray(lows)[:, :, None] <= highs[:, None, :]).all(axis=0).any():
+        if max(lows.shape[1], highs.shape[1]) <= _COLUMNS_AT_ONCE or highs.size == 0:
+            if _any_dominated_by_bitsets(lows, highs):
                 return True
             continue
         split_lows = lows.shape[1] >= highs.shape[1]

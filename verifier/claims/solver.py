@@ -105,17 +105,22 @@ def _tables(features: int) -> st.SearchStrategy[Case]:
 
 
 def _small_tables(settings: Settings) -> Scope[Case]:
-    most = 4 + settings.grid_level // 2
+    most = 3 + settings.grid_level
 
     def cases() -> Iterator[Case]:
         for size in range(1, most + 1):
             chain = tuple((at,) for at in range(size))
             plane = ((0, 0), (1, 0), (0, 1), (1, 1), (2, 0))[:size]
-            for rows, targets in product((chain, plane), product((0, 1, 2**64), repeat=size)):
-                exact = tuple(map(Fraction, targets))
+            lists = product((0, 2, 3), repeat=size)
+            for targets, rows, scale in product(lists, (chain, plane), (1, 2**64)):
+                exact = tuple(Fraction(scale * target) for target in targets)
                 yield {"rows": rows, "targets": exact, "weights": tuple(range(1, size + 1))}
 
-    return Scope(f"a chain and a grid of up to {most} weighted rows; all targets in 0, 1, 2^64", cases)
+    return Scope(
+        f"a chain and a grid of up to {most} weighted rows; all targets in 0, 2, 3, and "
+        "those times 2^64",
+        cases,
+    )
 
 
 # A fixed table, given by formulas so that every release can rebuild it.

@@ -60,6 +60,7 @@ class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[mi
             raise InputError(f"y has the label {shown(label)}, which is not among the classes")
         self._positions = np.array([place[label] for label in labels.tolist()])
         loss = self._loss_matrix()
+        self._tails: list[Array] = []  # filled by the first call that needs probabilities
         if self.method == "direct":
             fit = isotonic_classification(self.X_, self._positions + 1, loss, self._weights)
             self.least_, self.greatest_ = fit.least - 1, fit.greatest - 1
@@ -150,9 +151,9 @@ class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[mi
         """Multiple isotonic regression, extended by the mean of its two extensions. `predict`
         minimises the loss, so it need not give the likeliest class."""
         rows = self._new_rows(X)
+        self._tails[:] = self._tails or self._estimates().at_least.T
         tails = [
-            np.mean(self._extended(rows, q, q, (q.min(), q.max())), axis=0)
-            for q in self._estimates().at_least.T
+            np.mean(self._extended(rows, q, q, (q.min(), q.max())), axis=0) for q in self._tails
         ]
         return np.asarray(
             0 - np.diff(np.column_stack([np.ones(len(rows)), *tails, np.zeros(len(rows))]))

@@ -1,6 +1,7 @@
 """Run a kernel as plain Python on small inputs, and compiled by numba on large ones."""
 
 import hashlib
+import os
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
@@ -13,6 +14,8 @@ Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
 # Loading numba and its cache takes about as long as this many steps of plain Python.
 STEPS_WORTH_COMPILING = 2_000
+# Compiling afresh takes some twenty times longer, but only once.
+_COLD_FACTOR = 4
 
 _plain_steps: dict[Callable[..., Any], float] = {}
 
@@ -20,7 +23,18 @@ _plain_steps: dict[Callable[..., Any], float] = {}
 def fastest(kernel: Kernel, steps: float) -> Kernel:
     """The kernel itself, until the work that it has been given would have paid for compiling."""
     _plain_steps[kernel] = _plain_steps.get(kernel, 0) + steps
-    return kernel if _plain_steps[kernel] < STEPS_WORTH_COMPILING else compiled(kernel)
+    steps = _plain_steps[kernel]
+    if steps < STEPS_WORTH_COMPILING or (
+        steps < _COLD_FACTOR * STEPS_WORTH_COMPILING and _is_cold(kernel)
+    ):
+        return kernel
+    return compiled(kernel)
+
+
+@cache
+def _is_cold(kernel: Callable[..., Any]) -> bool:
+    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or Path(kernels.__file__).parent)
+    return not any(folder.rglob(f"*{kernel.__qualname__}_{_source_digest()}*"))
 
 
 def compiled(kernel: Kernel) -> Kernel:

@@ -106,7 +106,8 @@ def from_document(document: dict[str, Any], live: Any = None) -> Model:
     by_place = {f["flat_feature_index"]: f.get("feature_id") for f in described}
     names = [by_place.get(at) or str(at) for at in range(min(max(by_place), 10**6) + 1)]
     labels = {
-        f["flat_feature_index"]: _MADE_UP_CATEGORIES for f in info.get("categorical_features", ())
+        f["flat_feature_index"]: [*_MADE_UP_CATEGORIES]
+        for f in info.get("categorical_features", ())
     }
     is_modelled = len(described) == len(info.get("float_features", ()))
     scale, bias = document.get("scale_and_bias", (1, [0]))
@@ -150,6 +151,7 @@ def from_document(document: dict[str, Any], live: Any = None) -> Model:
         audited_outputs=1 if loss == "RMSEWithUncertainty" else None,
         is_float32=True,
         labels=labels,
+        takes_any_label=True,
         causes=[_CAUSES[loss]]
         if loss in _CAUSES
         else ["CatBoost can break constraints with two or more categorical features."]

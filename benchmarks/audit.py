@@ -1,0 +1,96 @@
+"""Time of the audit on large models, beside a plain z3 encoding."""
+
+import tempfile
+from fractions import Fraction
+from pathlib import Path
+
+import lightgbm
+import numpy as np
+import xgboost
+import z3
+from measuring import command_seconds, header, row, seconds
+from sklearn.ensemble import RandomForestRegressor
+
+from verifier import audit_model
+from verifier.audit.ensemble import LEAF
+from verifier.audit.readers import read_object
+
+Z3_SECONDS = 15
+CONSTRAINTS = [1, -1, 0, 0, 0, 0, 0, 0]
+
+
+def data(rows, missing=0.0):
+    rng = np.random.default_rng(1)
+    X = rng.random((rows, len(CONSTRAINTS)))
+    y = (
+        X[:, 0] * (1 + X[:, 2])
+        - X[:, 1]
+        + np.sin(6 * X[:, 3]) * X[:, 4]
+        + rng.normal(size=rows) / 10
+    )
+    return np.where(rng.random(X.shape) < missing, np.nan, X), y
+
+
+def plain_z3(model):
+    """Seconds in `check` alone, for feature 0 and without missing values."""
+    ensemble = read_object(model, None).ensemble
+    lower = [z3.Real(f"x{at}") for at in range(len(CONSTRAINTS))]
+    upper = [z3.Real("raised"), *lower[1:]]
+
+    def term(node, xs):
+        if ensemble.feature[node] == LEAF:
+            return z3.RealVal(Fraction(ensemble.value[node]))
+        goes_left = xs[ensemble.feature[node]] <= z3.RealVal(Fraction(ensemble.threshold[node]))
+        return z3.If(goes_left, term(ensemble.left[node], xs), term(ensemble.right[node], xs))
+
+    solver = z3.Solver()
+    solver.set(timeout=1000 * Z3_SECONDS)
+    before, after = (z3.Sum([term(root, xs) for root in ensemble.roots]) for xs in (lower, upper))
+    solver.add(lower[0] < upper[0], before > after)
+    return seconds(solver.check)
+
+
+def boosted(trees, missing=0.0, **options):
+    shape = {"max_depth": 6, "num_leaves": 64, "learning_rate": 0.05, "verbose": -1}
+    model = lightgbm.LGBMRegressor(
+        n_estimators=trees, monotone_constraints=CONSTRAINTS, **shape, **options
+    )
+    return model.fit(*data(20_000, missing))
+
+
+MODELS = {
+    "LightGBM, 500 trees of depth 6": lambda: boosted(500),
+    "the same, `intermediate`": lambda: boosted(500, monotone_constraints_method="intermediate"),
+    "the same, `advanced`, with NaN": lambda: boosted(
+        500, 0.1, monotone_constraints_method="advanced"
+    ),
+    "LightGBM, 2,000 trees": lambda: boosted(2_000),
+    "the same, `intermediate` ": lambda: boosted(2_000, monotone_constraints_method="intermediate"),
+    "XGBoost, 2,000 trees": lambda: xgboost.XGBRegressor(
+        n_estimators=2_000, learning_rate=0.05, monotone_constraints=tuple(CONSTRAINTS)
+    ).fit(*data(20_000)),
+    "full-depth forest": lambda: RandomForestRegressor(
+        100, monotonic_cst=CONSTRAINTS, max_features=4, n_jobs=-1, random_state=0
+    ).fit(*data(30_000)),
+}
+
+if __name__ == "__main__":
+    header("model", "leaves", "verdicts", "slowest feature", "whole call, two features")
+    for name, train in MODELS.items():
+        model = train()
+        took, results = seconds(lambda model=model: audit_model(model, time_limit=10))
+        leaves = (read_object(model, None).ensemble.feature == LEAF).sum()
+        verdicts = ", ".join(result.verdict for result in results)
+        row(name, f"{leaves:,}", verdicts, f"{max(r.seconds for r in results):.3f}", f"{took:.2f}")
+    model = boosted(500)
+    took, answer = plain_z3(model)
+    row("plain z3 on the first model", "", answer, f"{took:.1f}", "")
+    with tempfile.TemporaryDirectory() as folder:
+        model.booster_.save_model(file := Path(folder, "model.txt"))
+        row(
+            "`monocheck audit` on the first model",
+            "",
+            "",
+            "",
+            f"{command_seconds('audit', file)[0]:.2f}",
+        )

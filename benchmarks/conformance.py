@@ -1,0 +1,64 @@
+"""Over many seeds: is every known bug caught with a small witness, and is nothing right accused?"""
+
+import sys
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from measuring import header, row, seconds
+
+from verifier import check_implementation
+from verifier.conformance import adapters
+from verifier.conformance.run import Session
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+import implementations
+
+SEEDS = range(int(sys.argv[1]) if len(sys.argv) > 1 else 20)
+RIGHT = [
+    *implementations.RIGHT,
+    ("regression-1d", adapters.scipy_isotonic),
+    ("regression-1d", adapters.sklearn_isotonic),
+]
+
+
+def first_witness_rows(contract, implementation, seed):
+    """The default run, stopped at its first failure."""
+    session = Session(implementation, contract, seed=seed)
+    try:
+        failures = (r.witness for r in map(session.run, session.checks) if r and r.witness)
+        return next((len(witness.get("y") or witness["p"]) for witness in failures), None)
+    finally:
+        session.worker.close()
+
+
+def bug_row(entry):
+    contract, implementation, _ = entry
+    sizes = [first_witness_rows(contract, implementation, seed) for seed in SEEDS]
+    caught = [size for size in sizes if size]
+    return f"`{implementation.__name__}`", f"{len(caught)} of {len(sizes)}", max(caught, default="")
+
+
+def right_row(entry):
+    contract, implementation = entry
+    runs = [
+        seconds(lambda s=s: check_implementation(implementation, contract, seed=s)) for s in SEEDS
+    ]
+    alarms = [(seed, r.id) for seed, (_, results) in enumerate(runs) for r in results.failures]
+    times = sorted(took for took, _ in runs)
+    return (
+        f"`{implementation.__name__}`",
+        contract,
+        alarms or "none",
+        f"{times[len(times) // 2]:.1f}",
+        f"{times[-1]:.1f}",
+    )
+
+
+if __name__ == "__main__":
+    with ProcessPoolExecutor() as pool:
+        header("wrong implementation", "seeds on which it is caught", "largest witness, rows")
+        for cells in pool.map(bug_row, implementations.WRONG):
+            row(*cells)
+        header("right implementation", "contract", "alarms", "median seconds", "most")
+        for cells in pool.map(right_row, RIGHT):
+            row(*cells)
