@@ -1,5 +1,6 @@
 import copy
 import json
+import shutil
 
 import pytest
 from conftest import ROOT
@@ -36,6 +37,8 @@ def test_everything_that_a_run_stores_passes(quick_run, recheck):
     "file", sorted((ROOT / "tests/stored").glob("*.json")), ids=lambda f: f.name
 )
 def test_files_in_released_formats_still_pass(monocheck, file):
+    # An audit's witness is checked against the model file that it names.
+    shutil.copytree(ROOT / "examples", "examples")
     assert monocheck("recheck", file).code == 0
 
 

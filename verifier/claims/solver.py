@@ -112,13 +112,14 @@ def _small_tables(settings: Settings) -> Scope[Case]:
             chain = tuple((at,) for at in range(size))
             plane = ((0, 0), (1, 0), (0, 1), (1, 1), (2, 0))[:size]
             lists = product((0, 2, 3), repeat=size)
-            for targets, rows, scale in product(lists, (chain, plane), (1, 2**64)):
+            # All bits set, so that sums carry from limb to limb.
+            for targets, rows, scale in product(lists, (chain, plane), (1, 2**93 - 1)):
                 exact = tuple(Fraction(scale * target) for target in targets)
                 yield {"rows": rows, "targets": exact, "weights": tuple(range(1, size + 1))}
 
     return Scope(
         f"a chain and a grid of up to {most} weighted rows; all targets in 0, 2, 3, and "
-        "those times 2^64",
+        "those times 2^93 - 1",
         cases,
     )
 
