@@ -162,7 +162,7 @@ def one_line(result: Result) -> str:
     cases = counted(result.cases, "case")
     note = " (same cause)" if "same_cause_as" in result.values and not note else note
     return printable(
-        f"{result.verdict + note:<20}{result.id} [{result.method}; {cases}] {result.scope}"
+        f"{result.verdict + note:<20} {result.id} [{result.method}; {cases}] {result.scope}"
     )
 
 
