@@ -78,10 +78,10 @@ def _on_cluster(
         raise InputError(f"no Dask scheduler answers at {shown(scheduler)}: {error}") from None
     with client:
         # Dask would look inside a tuple for tasks, so each goes as a function of no arguments.
+        # Keys of one group wait at the scheduler until a worker is free, which evens out the load.
+        group = f"monocheck-{client.id}"
         futures = {
-            client.submit(
-                partial(_alone, work, task), key=f"monocheck-{client.id}-{at}", priority=-at
-            ): task
+            client.submit(partial(_alone, work, task), key=(group, at), priority=-at): task
             for at, task in enumerate(tasks)
         }
         for future in distributed.as_completed(futures, loop=client.loop):
