@@ -77,11 +77,12 @@ def _label_rules(X: Array, answer: Array, classes: int) -> Rules:
     yield "the labels must be monotone", _is_monotone(X, answer)
 
 
+def _fractions(values: Array) -> Array:
+    return np.asarray(np.frompyfunc(Fraction, 1, 1)(values.astype(object)))
+
+
 def _classification(case: Case, supports: Supports) -> Any:
-    X, costs = (
-        case.X if case.increasing else -case.X,
-        np.frompyfunc(Fraction, 1, 1)(case.loss_matrix.astype(object)),
-    )
+    X, costs = case.X if case.increasing else -case.X, _fractions(case.loss_matrix)
     fit = _certified(isotonic_classification(X, case.y, costs))
 
     def rules(answer: Array) -> Rules:
@@ -127,8 +128,7 @@ def _extension(case: Case, supports: Supports) -> Any:
 
 
 def _bayes(case: Case, supports: Supports) -> Any:
-    exact = np.frompyfunc(Fraction, 1, 1)
-    risks = exact(case.w.astype(object)) @ exact(case.loss_matrix.astype(object))
+    risks = _fractions(case.w) @ _fractions(case.loss_matrix)
     slack = Fraction(_slack(case, supports, float(abs(case.loss_matrix).max())))
 
     def rules(answer: Array) -> Rules:
