@@ -14,6 +14,7 @@ from sklearn.ensemble import RandomForestRegressor
 from verifier import audit_model
 from verifier.audit.ensemble import LEAF
 from verifier.audit.readers import read_object
+from verifier.audit.readers.options import ModelOptions
 
 Z3_SECONDS = 15
 CONSTRAINTS = [1, -1, 0, 0, 0, 0, 0, 0]
@@ -33,7 +34,7 @@ def data(rows, missing=0.0):
 
 def plain_z3(model):
     """Seconds in `check` alone, for feature 0 and without missing values."""
-    ensemble = read_object(model, None).ensemble
+    ensemble = read_object(model, ModelOptions()).ensemble
     lower = [z3.Real(f"x{at}") for at in range(len(CONSTRAINTS))]
     upper = [z3.Real("raised"), *lower[1:]]
 

@@ -16,9 +16,10 @@ PRELUDE = """
 import numpy as np, verifier
 from pathlib import Path
 from verifier.estimators import IsotonicClassifier
-from verifier.files.records import Records
+from verifier.files.grid import ReadOptions
 from verifier.learning import ERM
-from verifier.relabelling.relabel import Request, relabel
+from verifier.relabelling.columns import Request
+from verifier.relabelling.relabel import relabel
 from verifier.conformance import adapters
 """
 
@@ -55,7 +56,7 @@ def features(folder, scale):
             ("curve", problem, "--up-to", last),
         ),
         f"relabel, {len(y):,} rows": (
-            f"relabel(Records.read(Path({str(data)!r})), Request('label'))",
+            f"relabel(Path({str(data)!r}), ReadOptions(), Request('label'))",
             ("relabel", data, "--target=label"),
         ),
         f"classifier, fit and predict, {len(y):,} rows": (

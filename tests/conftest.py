@@ -10,6 +10,9 @@ from hypothesis import HealthCheck, Phase, settings
 
 from verifier.cli import main
 
+# scikit-learn skips one of its estimator checks unless this is set before scipy is imported.
+os.environ.setdefault("SCIPY_ARRAY_API", "1")
+
 settings.register_profile(
     "repeatable",
     derandomize=True,
@@ -22,6 +25,20 @@ settings.register_profile(
 settings.load_profile("repeatable")
 
 ROOT = Path(__file__).resolve().parents[1]
+CASES = ROOT / "tests/cases"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    if report.skipped and not hasattr(report, "wasxfail") and item.config.getoption("no_skips"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped, though every extra is installed: {report.longrepr}"
+    return report
 
 
 @dataclass

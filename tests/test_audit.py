@@ -1,11 +1,12 @@
 import json
 import pickle
+import tarfile
 from importlib import import_module
 
 import numpy as np
 import pandas as pd
 import pytest
-from conftest import ROOT, python
+from conftest import CASES, ROOT, python
 from sklearn import ensemble, tree
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -187,11 +188,11 @@ def test_what_is_not_modelled_is_never_proved(data):
     }
 
 
-def test_the_known_models(shared, monocheck):
-    for name, expected in json.loads((shared / "models/expected.json").read_bytes()).items():
-        done = monocheck(
-            "audit", shared / "models" / name, "--increasing=income", "--decreasing=debt", "--json"
-        )
+def test_the_known_models(monocheck, tmp_path):
+    with tarfile.open(CASES / "known_models.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    for name, expected in json.loads((tmp_path / "expected.json").read_bytes()).items():
+        done = monocheck("audit", name, "--increasing=income", "--decreasing=debt", "--json")
         for result, feature in zip(done.results, ("income", "debt"), strict=True):
             assert result["verdict"] == expected[feature]["verdict"]
             assert result["values"].get("largest_step", 0) == pytest.approx(

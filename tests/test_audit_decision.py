@@ -11,8 +11,9 @@ import z3
 
 from verifier.audit.decision import greatest_fall
 from verifier.audit.domain import Domain, all_cells
-from verifier.audit.ensemble import LEAF, Ensemble, Model, Tree, after_float32
+from verifier.audit.ensemble import LEAF, Ensemble, Tree, after_float32
 from verifier.audit.evidence import witness_rows
+from verifier.audit.model import Model
 from verifier.core.errors import UndecidedError
 
 THRESHOLDS = (-1.0, 0.5, 1.0, 1.5)
@@ -81,7 +82,7 @@ def generated(count):
 
 def decide(trees, domains, tick=lambda: True):
     ensemble = Ensemble([flattened(*tree) for tree in trees], 3)
-    cells = all_cells(Model("", ["a", "b", "c"], ensemble, None, ""), domains)
+    cells = all_cells(Model("", ["a", "b", "c"], ensemble), domains)
     return greatest_fall(ensemble, cells, 0, np.ones(len(trees)), tick), cells
 
 

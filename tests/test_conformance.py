@@ -79,7 +79,23 @@ def test_unstable_and_constant_answers():
 def test_refusing_everything_does_not_pass():
     results = check_implementation(implementations.refuses, "regression-1d")
     assert not results
-    assert sum("same_cause_as" not in result.values for result in results.failures) == 1
+    refuted = [result for result in results if result.verdict == "refuted"]
+    assert sum("same_cause_as" not in result.values for result in refuted) == 1
+
+
+def test_a_refusal_that_was_not_declared_is_undecided():
+    def fit(x, y, w):
+        if len(set(x)) < len(x) or (w != 1).any():
+            raise ValueError("no ties or weights")
+        return implementations.regression(x, y, w)
+
+    results = check_implementation(fit, "regression-1d", supports=Supports(max_rows=50))
+    advice = {result.id.rpartition(".")[2]: result.scope for result in results.failures}
+    assert {result.verdict for result in results.failures} == {"undecided"}
+    assert "with --supports ties=no," in advice["ties"]
+    assert "--supports weights=no" in advice["weights"]
+    declared = Supports(max_rows=50, ties=False, weights=False)
+    assert check_implementation(fit, "regression-1d", supports=declared)
 
 
 def test_a_known_failure_must_fail():
@@ -100,7 +116,7 @@ def test_a_refusal_counts_only_if_the_feature_was_declared():
     check = (adapters.scipy_isotonic, "regression-1d", "zero-weights")
     assert run_one(*check, supports=declared).values["kind"] == "refusal"
     tried = run_one(*check, supports=replace(declared, zero_weights=None))
-    assert tried is None or "left out" in tried.scope
+    assert (tried.verdict, "--supports zero_weights=no" in tried.scope) == ("undecided", True)
 
 
 def test_float32_finds_merged_inputs_and_the_snippet_shows_it(monocheck, tmp_path):

@@ -17,11 +17,16 @@ class WithoutProbabilities(IsotonicClassifier):
 
 
 def expected_failures(estimator):
-    reason = "it wants the likeliest class to be predicted, and that is not monotone (section 3.2)"
-    return {"check_classifiers_train": reason} if type(estimator) is IsotonicClassifier else {}
+    failures = {}
+    if isinstance(estimator, IsotonicClassifier):
+        failures["check_classifiers_classes"] = "it fits words without saying what their order is"
+    if type(estimator) is IsotonicClassifier:
+        failures["check_classifiers_train"] = (
+            "it wants the likeliest class to be predicted, and that is not monotone (section 3.2)"
+        )
+    return failures
 
 
-@pytest.mark.filterwarnings("ignore:taking the classes")
 @parametrize_with_checks(
     [IsotonicClassifier(), WithoutProbabilities(), IsotonicRegressor()],
     expected_failed_checks=expected_failures,
@@ -65,7 +70,7 @@ def test_frames_words_and_decreasing_features():
         "poor",
     ]
     assert IsotonicRegressor(decreasing=[0]).fit(X, [1, 2, 4]).predict(new).tolist() == [4, 1]
-    with pytest.raises(InputError, match="'dept' is no name"):
+    with pytest.raises(InputError, match="is named 'dept'"):
         IsotonicRegressor(decreasing=["dept"]).fit(X, [1, 2, 4])
 
 

@@ -4,10 +4,15 @@ import openpyxl
 import pytest
 
 from verifier import InputError, Loss
+from verifier.files.grid import ReadOptions
 from verifier.files.matrix import read_loss
 from verifier.files.numbers import NumberReader
 
 EXPECTED = Loss([[0, 1.5, 3], [2, 0, 1], [4, 2, 0]])
+
+
+def loss_in(path, true_class=None, **options):
+    return read_loss(path, ReadOptions(**options), true_class)[0]
 
 
 def saved(tmp_path, content, name="costs.csv"):
@@ -39,7 +44,7 @@ def saved(tmp_path, content, name="costs.csv"):
     ],
 )
 def test_ordinary_forms(tmp_path, content):
-    assert read_loss(saved(tmp_path, content))[0] == EXPECTED
+    assert loss_in(saved(tmp_path, content)) == EXPECTED
 
 
 @pytest.mark.parametrize(
@@ -52,7 +57,7 @@ def test_ordinary_forms(tmp_path, content):
     ],
 )
 def test_json_forms(tmp_path, content):
-    assert read_loss(saved(tmp_path, content, "costs.json"))[0] == EXPECTED
+    assert loss_in(saved(tmp_path, content, "costs.json"), "rows") == EXPECTED
 
 
 def test_workbooks(tmp_path):
@@ -60,12 +65,12 @@ def test_workbooks(tmp_path):
     for row in (["Costs"], [], [None, "a", "b"], ["a", 0, 0.1 * 3], ["b", 1, 0]):
         book.active.append(row)
     book.save(path := tmp_path / "costs.xlsx")
-    assert read_loss(path) == (Loss([[0, 0.3], [1, 0]]), ["a", "b"])
+    assert (loss_in(path), loss_in(path).names) == (Loss([[0, 0.3], [1, 0]]), ("a", "b"))
     book.create_sheet("Other").append([1])
     book.save(path)
     with pytest.raises(InputError, match="choose one with --sheet"):
-        read_loss(path)
-    assert read_loss(path, "sheet")[0].classes == 2
+        loss_in(path)
+    assert loss_in(path, sheet="sheet").classes == 2
 
 
 @pytest.mark.parametrize(

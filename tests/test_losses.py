@@ -11,7 +11,7 @@ from conftest import ROOT, python
 from hypothesis import given
 from hypothesis import strategies as st
 
-from verifier import Distribution, InputError, Loss, check_loss, reference, strategies
+from verifier import Distribution, Loss, check_loss, reference, strategies
 from verifier.claims.families import dominating_grid_pairs
 from verifier.losses import family, repair
 from verifier.losses.expression import Formula
@@ -100,8 +100,7 @@ def test_rounding_never_makes_a_verdict():
     assert check_loss("log(2 ** abs(y-k))", 5).values["diagnosis"]["alpha"] == "1/2"
     assert check_loss("abs(y-k) ** (1 - 1e-20)", 3).verdict == "refuted"
     assert check_loss(lambda y, k: math.sqrt(abs(y - k)), 4).verdict == "refuted"
-    with pytest.raises(InputError, match="only the rounding"):
-        check_loss(lambda y, k: 0.1 * abs(y - k), 5)
+    assert check_loss(lambda y, k: 0.1 * abs(y - k), 5).verdict == "proved"
 
 
 def test_the_diagnosis():

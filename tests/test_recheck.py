@@ -109,7 +109,7 @@ def test_nothing_to_recheck_is_not_a_pass(stored, recheck):
 
 
 def test_the_input_is_never_overwritten(stored, recheck):
-    assert recheck([stored("ordinal.theorem-8.between")], "--out", ".").is_refusal("overwrite")
+    assert recheck([stored("ordinal.theorem-8.between")], "--out", ".").is_refusal("overwritten")
 
 
 @pytest.mark.parametrize(

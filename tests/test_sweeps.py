@@ -38,6 +38,11 @@ claim = Claim("own.level-means", "", "Level sets take their means.", predicate,
 two_label_checks()[:1])
 """
 VERIFY = ("-m", "verifier", "verify", "--claims=claims.py", "--json")
+ON_LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
+}
 
 
 @pytest.fixture(scope="module")
@@ -95,15 +100,19 @@ def test_ctrl_c_and_resume(folder, expected):
 def test_a_dask_cluster_agrees_even_if_a_worker_dies(folder, expected):
     distributed = pytest.importorskip("distributed")
     (folder / "trap").write_text("once")
-    options = {
-        "host": "127.0.0.1",
-        "dashboard_address": None,
-        "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
-    }
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster:
+    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **ON_LOOPBACK) as cluster:
         done = python(*VERIFY, f"--scheduler={cluster.scheduler_address}", cwd=folder)
     assert untimed(done.results) == expected
     assert not (folder / "trap").exists()
+
+
+def test_dask_workers_are_silent(tmp_path, capfd):
+    distributed = pytest.importorskip("distributed")
+    with distributed.LocalCluster(n_workers=1, threads_per_worker=2, **ON_LOOPBACK) as cluster:
+        scheduler = f"--scheduler={cluster.scheduler_address}"
+        done = python("-m", "verifier", "verify", "ordinal.theorem-5", scheduler, cwd=tmp_path)
+    assert done.code == 0
+    assert "Hypothesis" not in capfd.readouterr().err + done.err
 
 
 def test_a_worker_with_other_code_shows_nothing():

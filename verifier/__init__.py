@@ -19,6 +19,9 @@ if TYPE_CHECKING:
     from verifier.core.loss import Loss as Loss
     from verifier.core.order import Poset as Poset
     from verifier.core.order import Preorder as Preorder
+    from verifier.core.result import Result as Result
+    from verifier.core.result import Results as Results
+    from verifier.core.result import Verdict as Verdict
     from verifier.core.sample import Sample as Sample
     from verifier.learning.curve import learning_curve as learning_curve
     from verifier.learning.monotone_erm import check_erm as check_erm
@@ -38,7 +41,10 @@ _HOMES = {
     "Loss": "core.loss",
     "Poset": "core.order",
     "Preorder": "core.order",
+    "Result": "core.result",
+    "Results": "core.result",
     "Sample": "core.sample",
+    "Verdict": "core.result",
     "check_loss": "losses.check",
     "check_implementation": "conformance",
     "assert_monotone": "audit",
@@ -52,7 +58,15 @@ _HOMES = {
     "isotonic_regression": "solvers.regression",
     "multiple_isotonic_regression": "solvers.multiple",
 }
-_SUBPACKAGES = ("audit", "conformance", "estimators", "learning", "reference", "strategies")
+_SUBPACKAGES = (
+    "audit",
+    "certificates",
+    "conformance",
+    "estimators",
+    "learning",
+    "reference",
+    "strategies",
+)
 
 __all__ = list(_HOMES)
 

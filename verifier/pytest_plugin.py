@@ -12,6 +12,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("monocheck", "monocheck, with --pyargs verifier")
     group.addoption("--monocheck-report", metavar="DIR", help="write monocheck's reports to DIR")
     group.addoption(
+        "--monocheck-force", action="store_true", help="let the reports replace other files"
+    )
+    group.addoption(
         "--monocheck-profile",
         default="standard",
         choices=("quick", "standard", "deep"),
@@ -34,12 +37,16 @@ class _Reporter:
     """Collects the results that tests record as the property `monocheck`."""
 
     def __init__(self, config: pytest.Config, folder: Path) -> None:
-        from verifier.report.files import prepare_folder
+        from verifier.core.errors import InputError
+        from verifier.files.output import prepare_folder
+        from verifier.report.files import check_reports
 
         try:
+            check_reports(folder, force=config.getoption("monocheck_force"))
             prepare_folder(folder)
-        except OSError as error:
-            raise pytest.UsageError(f"--monocheck-report: {error}") from None
+        except (InputError, OSError) as error:
+            message = str(error).replace("--force", "--monocheck-force")
+            raise pytest.UsageError(f"--monocheck-report: {message}") from None
         self.config, self.folder = config, folder
         self.records: dict[str, tuple[int, Any]] = {}
 

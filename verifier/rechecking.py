@@ -22,7 +22,7 @@ from verifier.core.errors import CertificateError, InputError, UndecidedError
 from verifier.core.exact import shown
 from verifier.core.result import SCHEMA, Expected, Result, Run, Verdict
 from verifier.engines.predicate import check_witness
-from verifier.files.tables import parse_json, read_text
+from verifier.files.text import parse_json, read_text
 from verifier.learning import curve, monotone_erm
 from verifier.losses import check as losses
 from verifier.losses.consequences import check_consequences
@@ -106,6 +106,8 @@ def _subject(stored: Result, claims: Mapping[str, Claim]) -> _Subject:
             claim.expected,
         )
     match stored.id.split(".", 1):
+        case [_, name] if name.endswith("unfinished") and stored.verdict is Verdict.UNDECIDED:
+            return _Subject("Work that the time limit cut off.")
         case ["loss", "bayes-monotone"]:
             return _Subject(losses.STATEMENT, check_reversal)
         case ["curve", "monotone"]:

@@ -1,6 +1,11 @@
 // Isotonic regression on one feature, in JavaScript, for `monocheck conform --command`.
 const lines = require("readline").createInterface({ input: process.stdin });
 
+// A block of no weight has no mean of its own, so it joins its neighbour.
+function mustPool(left, right) {
+  return left.mass === 0 || right.mass === 0 || left.sum / left.mass >= right.sum / right.mass;
+}
+
 function fit({ x, y, w }) {
   const blocks = [];
   for (const value of [...new Set(x)].sort((a, b) => a - b)) blocks.push({ values: [value], sum: 0, mass: 0 });
@@ -11,7 +16,7 @@ function fit({ x, y, w }) {
   });
   const pooled = [];
   for (let block of blocks) {
-    while (pooled.length && pooled.at(-1).sum / pooled.at(-1).mass >= block.sum / block.mass) {
+    while (pooled.length && mustPool(pooled.at(-1), block)) {
       const last = pooled.pop();
       block = { values: last.values.concat(block.values), sum: last.sum + block.sum, mass: last.mass + block.mass };
     }
@@ -22,7 +27,5 @@ function fit({ x, y, w }) {
 }
 
 lines.on("line", (line) => {
-  const request = JSON.parse(line);
-  const reply = request.w.includes(0) ? { refused: "weights must be positive" } : { result: fit(request) };
-  console.log(JSON.stringify(reply));
+  console.log(JSON.stringify({ result: fit(JSON.parse(line)) }));
 });

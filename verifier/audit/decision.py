@@ -97,7 +97,7 @@ class _Search:
                 np.maximum(most[left], most[right]),
             )
         splits, left, right = self.splits, ensemble.left[self.splits], ensemble.right[self.splits]
-        is_odd = ensemble.zero_is_missing[splits]
+        is_odd = ensemble.marker_is_missing[splits]
         is_bad = (most[left] > least[right]) | is_odd
         if not is_bad.any():
             return {}, {}
@@ -107,11 +107,11 @@ class _Search:
             )
             - 1
         )
-        zero = int(np.searchsorted(own.present, np.searchsorted(own.edges, 0.0)))
-        # A split that reads zero as missing may also change on each side of zero.
+        marker = int(np.searchsorted(own.present, np.searchsorted(own.edges, ensemble.marker[1])))
+        # A split that takes a number as missing may also change on each side of that number.
         crossing = [
             *zip(steps.tolist(), range(len(splits)), strict=True),
-            *((s, at) for at in np.flatnonzero(is_odd).tolist() for s in (zero - 1, zero)),
+            *((s, at) for at in np.flatnonzero(is_odd).tolist() for s in (marker - 1, marker)),
         ]
         wanted = {step for step, at in crossing if is_bad[at] and 0 <= step < len(own.present) - 1}
         at_step: dict[int, list[int]] = {step: [] for step in wanted}

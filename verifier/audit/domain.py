@@ -2,37 +2,41 @@
 
 import math
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from itertools import count
 
 import numpy as np
 
-from verifier.audit.ensemble import ZERO_BAND, Ensemble, Model
+from verifier.audit.ensemble import Ensemble
+from verifier.audit.model import Categories, Model
 from verifier.core.errors import InputError
-from verifier.core.exact import Array, shown
+from verifier.core.exact import Array, rational, shown
+from verifier.core.names import Places, are_numbers, in_words
 from verifier.core.order import members
+
+_LARGEST_END = Fraction(10**308)
+_LARGEST_DRAWN = 1e30
+_SHARE_MISSING = 0.1
 
 
 @dataclass(frozen=True)
 class Domain:
-    """The values of one feature: a closed range, perhaps of whole numbers, and perhaps missing."""
+    """The values of one feature: a closed range, perhaps of whole numbers, and perhaps missing.
 
-    low: float = -math.inf
-    high: float = math.inf
+    For ordered categories that are words, the ends are two of the words.
+    """
+
+    low: float | str = -math.inf
+    high: float | str = math.inf
     integer: bool = False
     missing: bool = True
 
-    def __str__(self) -> str:
-        span = (
-            ""
-            if (self.low, self.high) == (-math.inf, math.inf)
-            else f" in [{self.low:g}, {self.high:g}]"
-        )
-        return (
-            f"{'whole numbers' if self.integer else 'numbers'}{span}{', or missing' * self.missing}"
-        )
+    @property
+    def is_whole_line(self) -> bool:
+        return (self.low, self.high) == (-math.inf, math.inf)
 
 
 def _plainest(low: float, high: float) -> float:
@@ -47,60 +51,44 @@ def _plainest(low: float, high: float) -> float:
 
 
 class Cells:
-    """The cells of one feature, and sets of them as bitmasks. The top bit is "missing".
+    """The cells of a numeric feature, and sets of them as bitmasks. Cell c is
+    (edges[c-1], edges[c]], and the top bit is "missing"."""
 
-    Numeric cell c is (edges[c-1], edges[c]]. Categorical cell c is `codes[c]`, and the last stands
-    for every code that no split lists.
-    """
-
-    def __init__(self, model: Model, feature: int, domain: Domain) -> None:
-        self.name, self.domain = model.names[feature], domain
+    def __init__(
+        self, model: Model, feature: int, low: float, high: float, integer: bool, missing: bool
+    ) -> None:
+        self.name = model.names[feature]
+        self.low = low
+        self.high = high
+        self.integer = integer
+        self.takes_missing = missing and feature not in model.never_missing
+        self.markers = [marker for marker in model.missing_markers if low <= marker <= high]
         self._ensemble = model.ensemble or model.outline
-        self._feature, self.takes_missing = feature, domain.missing and model.takes_missing
-        largest = float(np.finfo(np.float32 if model.is_float32 else np.float64).max)
-        self.low, self.high = max(domain.low, -largest), min(domain.high, largest)
-        if not (self.low <= self.high and (not domain.integer or math.ceil(self.low) <= self.high)):
-            raise InputError(f"the domain of {shown(self.name)} is empty")
-        listed = self._ensemble.categorical.get(feature) if self._ensemble else None
-        if feature in model.labels:
-            self.codes: list[int] | None = list(range(len(model.labels[feature])))
-        elif listed is None:
-            self.codes = None
-        else:
-            # The libraries cut a value down to a whole number, and list no negative one.
-            first, last = math.trunc(self.low), math.trunc(self.high)
-            self.low, self.high = float(first), float(last)
-            other = next(code for code in count(max(0, first)) if code not in listed)
-            self.codes = [*listed, other if other <= last else min(-1, last)]
+        self._feature = feature
 
     @cached_property
     def edges(self) -> list[float]:
         if self._ensemble is None:
             return []
         here = self._ensemble.feature == self._feature
-        band = [math.nextafter(-ZERO_BAND, -1), ZERO_BAND] * bool(
-            self._ensemble.zero_is_missing[here].any()
-        )
-        edges: list[float] = np.unique(np.append(self._ensemble.threshold[here], band)).tolist()
+        thresholds = self._ensemble.threshold[here]
+        if self._ensemble.marker_is_missing[here].any():
+            least, greatest = self._ensemble.marker
+            thresholds = np.append(thresholds, [math.nextafter(least, -math.inf), greatest])
+        edges: list[float] = np.unique(thresholds).tolist()
         return edges
 
     @cached_property
     def count(self) -> int:
-        return len(self.edges) + 1 if self.codes is None else len(self.codes)
+        return len(self.edges) + 1
 
     @cached_property
     def spans(self) -> tuple[Array, Array]:
         """The least and the greatest value of the domain in each cell; crossed if there is none."""
-        if self.codes is not None:
-            lows = highs = np.array(self.codes, dtype=float)
-        else:
-            with np.errstate(over="ignore"):
-                lows, highs = (
-                    np.nextafter([-np.inf, *self.edges], np.inf),
-                    np.array([*self.edges, np.inf]),
-                )
-        lows, highs = np.maximum(lows, self.low), np.minimum(highs, self.high)
-        return (np.ceil(lows), np.floor(highs)) if self.domain.integer else (lows, highs)
+        with np.errstate(over="ignore"):
+            lows = np.maximum(np.nextafter([-np.inf, *self.edges], np.inf), self.low)
+        highs = np.minimum([*self.edges, np.inf], self.high)
+        return (np.ceil(lows), np.floor(highs)) if self.integer else (lows, highs)
 
     @cached_property
     def present(self) -> Array:
@@ -113,74 +101,237 @@ class Cells:
         return int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little")
 
     def left_of(self, ensemble: Ensemble, node: int) -> int:
-        missing_left = bool(ensemble.missing_left[node])
-        if self.codes is not None:
-            mask = sum(
-                1 << at for at, code in enumerate(self.codes) if code in ensemble.categories[node]
-            )
-        else:
-            mask = (2 << bisect_left(self.edges, ensemble.threshold[node])) - 1
-            if ensemble.zero_is_missing[node]:
-                zero = 1 << bisect_left(self.edges, 0.0)
-                mask = mask | zero if missing_left else mask & ~zero
-        return mask | missing_left << self.count
+        return (
+            self._values_left_of(ensemble, node) | bool(ensemble.missing_left[node]) << self.count
+        )
+
+    def _values_left_of(self, ensemble: Ensemble, node: int) -> int:
+        mask = (2 << bisect_left(self.edges, ensemble.threshold[node])) - 1
+        if not ensemble.marker_is_missing[node]:
+            return mask
+        marker = 1 << bisect_left(self.edges, ensemble.marker[1])
+        return mask | marker if ensemble.missing_left[node] else mask & ~marker
 
     def value_in(self, mask: int) -> float:
         """A plain value from a set of cells, which is missing only if it must be."""
         numeric = mask & ~(1 << self.count)
         if not numeric:
             return math.nan
-        first, last = next(members(numeric)), numeric.bit_length() - 1
-        cell = next(members(numeric >> (middle := (first + last) // 2))) + middle
+        middle = (next(members(numeric)) + numeric.bit_length() - 1) // 2
+        cell = next(members(numeric >> middle)) + middle
         value = _plainest(float(self.spans[0][cell]), float(self.spans[1][cell]))
-        return float(min(math.ceil(value), self.spans[1][cell])) if self.domain.integer else value
+        return float(min(math.ceil(value), self.spans[1][cell])) if self.integer else value
 
     def holds(self, mask: int, values: Array) -> Array:
-        if self.codes is None:
-            cells = np.searchsorted(self.edges, values)
-        else:
-            place = {code: at for at, code in enumerate(self.codes)}
-            cells = np.array([place.get(value, self.count - 1) for value in values.tolist()])
-        return np.isin(np.where(np.isnan(values), self.count, cells), list(members(mask)))
+        cells = np.where(np.isnan(values), self.count, self._cells_of(values))
+        return np.isin(cells, list(members(mask))) & self.admits(values)
+
+    def _cells_of(self, values: Array) -> Array:
+        return np.searchsorted(self.edges, values)
 
     def admits(self, values: Array) -> Array:
         """Whether each value is in the domain."""
         inside = (self.low <= values) & (values <= self.high)
-        is_whole = values == np.floor(values) if self.domain.integer else True
-        return np.where(np.isnan(values), self.domain.missing, inside & is_whole)
+        is_whole = values == np.floor(values) if self.integer else True
+        return np.where(np.isnan(values), self.takes_missing, inside & is_whole)
 
     def describe(self, mask: int) -> str:
-        cells, parts = [cell for cell in members(mask) if cell < self.count], []
-        if self.codes is not None:
-            parts = [f"code {self.codes[cell]}" for cell in cells]
-        else:
-            # Cells outside the domain do not interrupt a run.
-            places = np.searchsorted(self.present, cells)
-            for run in (
-                np.split(np.array(cells), np.flatnonzero(np.diff(places) > 1) + 1) if cells else ()
-            ):
-                edges = [-math.inf, *self.edges, math.inf]
-                parts.append(f"({edges[run[0]]:.9g}, {edges[run[-1] + 1]:.9g}]")
-        return " or ".join(parts + ["missing"] * (mask >> self.count & 1))
+        parts = self._in_words([cell for cell in members(mask) if cell < self.count])
+        return " or ".join([*parts, "missing"] if mask >> self.count & 1 else parts)
+
+    def _in_words(self, cells: list[int]) -> list[str]:
+        if not cells:
+            return []
+        # Cells outside the domain do not interrupt a run.
+        places = np.searchsorted(self.present, cells)
+        runs = np.split(np.array(cells), np.flatnonzero(np.diff(places) > 1) + 1)
+        edges = [-math.inf, *self.edges, math.inf]
+        return [f"({edges[run[0]]:.9g}, {edges[run[-1] + 1]:.9g}]" for run in runs]
+
+    def __str__(self) -> str:
+        """The domain."""
+        kind = "whole numbers" if self.integer else "numbers"
+        missing = ", or missing" if self.takes_missing else ""
+        return f"{kind} in [{self.low:.15g}, {self.high:.15g}]{missing}"
 
     def candidates(self, rng: np.random.Generator, size: int) -> Array:
         """Random values: on and just beside the thresholds if there are any, and some missing."""
+        return self.with_gaps(rng.choice(self._pool(rng, size), size), rng)
+
+    def with_gaps(self, values: Array, rng: np.random.Generator) -> Array:
+        """With some of the values missing, in each way that the model knows."""
+        gaps = [*self.markers, math.nan] if self.takes_missing else self.markers
+        if not gaps:
+            return values
+        is_gap = rng.random(len(values)) < _SHARE_MISSING
+        return np.where(is_gap, rng.choice(gaps, len(values)), values)
+
+    def _pool(self, rng: np.random.Generator, size: int) -> Array:
         lows, highs = (ends[self.present] for ends in self.spans)
-        values = np.concatenate([lows, highs])
-        values = values[abs(values) < 1e30]
-        if self.codes is None and not self.edges:
-            bounded = self.high / 2 - self.low / 2 < 1e30
-            spread = (
-                rng.uniform(self.low, self.high, size)
-                if bounded
-                else rng.normal(size=size) * rng.choice([1, 1, 10, 1e3], size)
-            )
-            values = (spread.round() if self.domain.integer else spread).clip(lows[0], highs[0])
-        drawn = rng.choice(values if len(values) else [self.value_in(self.allowed)], size)
-        return np.where(rng.random(size) < 0.1 * self.takes_missing, np.nan, drawn)
+        if self.edges:
+            ends = np.concatenate([lows, highs])
+            ends = ends[abs(ends) < _LARGEST_DRAWN]
+            return ends if len(ends) else np.array([self.value_in(self.allowed)])
+        if self.high / 2 - self.low / 2 < _LARGEST_DRAWN:
+            spread = rng.uniform(self.low, self.high, size)
+        else:
+            near = min(max(0, self.low), self.high)
+            spread = near + rng.normal(size=size) * rng.choice([1, 1, 10, 1e3], size)
+        return np.asarray((spread.round() if self.integer else spread).clip(lows[0], highs[0]))
+
+
+class OrderedCells(Cells):
+    """Categories that the model splits as the numbers 0, 1, ..."""
+
+    def __init__(self, model: Model, feature: int, codes: Sequence[int], missing: bool) -> None:
+        super().__init__(model, feature, codes[0], codes[-1], True, missing)
+        self.markers = []
+        self._values = model.categories[feature].values
+
+    def _in_words(self, cells: list[int]) -> list[str]:
+        lows, highs = self.spans
+        codes = (range(int(lows[cell]), int(highs[cell]) + 1) for cell in cells)
+        return [str(self._values[code]) for span in codes for code in span]
+
+    def __str__(self) -> str:
+        return self.describe(self.allowed)
+
+    def _pool(self, rng: np.random.Generator, size: int) -> Array:
+        return np.arange(self.low, self.high + 1)
+
+
+class UnorderedCells(Cells):
+    """Categories that a split lists. Cell c is `codes[c]`, and is called `names[c]`. If there are
+    `others`, the last cell stands for every other code in that range as well."""
+
+    def __init__(
+        self,
+        model: Model,
+        feature: int,
+        names: Mapping[int, str],
+        missing: bool,
+        others: tuple[int, int] | None = None,
+    ) -> None:
+        low, high = others or (min(names), max(names))
+        super().__init__(model, feature, low, high, True, missing)
+        self.markers = []
+        self._codes = list(names)
+        self._names = list(names.values())
+        self._has_others = others is not None
+
+    @cached_property
+    def edges(self) -> list[float]:
+        return []
+
+    @cached_property
+    def count(self) -> int:
+        return len(self._codes)
+
+    @cached_property
+    def spans(self) -> tuple[Array, Array]:
+        codes = np.array(self._codes, dtype=float)
+        return codes, codes
+
+    def _values_left_of(self, ensemble: Ensemble, node: int) -> int:
+        listed = ensemble.categories[node]
+        is_left = [code in listed for code in self._codes]
+        if ensemble.marker_is_missing[node]:
+            for at, code in enumerate(self._codes):
+                if ensemble.marker[0] <= code <= ensemble.marker[1]:
+                    is_left[at] = bool(ensemble.missing_left[node])
+        return sum(1 << at for at, goes_left in enumerate(is_left) if goes_left)
+
+    def _cells_of(self, values: Array) -> Array:
+        place = {float(code): at for at, code in enumerate(self._codes)}
+        return np.array([place.get(value, self.count - 1) for value in np.trunc(values).tolist()])
+
+    def admits(self, values: Array) -> Array:
+        is_known = self._has_others | np.isin(values, self._codes) | np.isnan(values)
+        return np.asarray(super().admits(np.trunc(values)) & is_known)
+
+    def _in_words(self, cells: list[int]) -> list[str]:
+        return [self._names[cell] for cell in cells]
+
+    def __str__(self) -> str:
+        return self.describe(self.allowed)
+
+    def _pool(self, rng: np.random.Generator, size: int) -> Array:
+        return self.spans[0]
 
 
 def all_cells(model: Model, domains: Mapping[int, Domain]) -> Sequence[Cells]:
-    return [
-        Cells(model, feature, domains.get(feature, Domain())) for feature in range(len(model.names))
-    ]
+    return [_cells(model, at, domains.get(at, Domain())) for at in range(len(model.names))]
+
+
+def _cells(model: Model, feature: int, domain: Domain) -> Cells:
+    name = shown(model.names[feature])
+    if feature in model.categories:
+        categories = model.categories[feature]
+        codes = _codes_within(categories, domain, name)
+        if not categories.is_ordered:
+            names = {code: str(categories.values[code]) for code in codes}
+            return UnorderedCells(model, feature, names, domain.missing)
+        if len(codes) != codes[-1] - codes[0] + 1:
+            raise InputError(f"the range of {name} skips some of {in_words(categories.values)}")
+        return OrderedCells(model, feature, codes, domain.missing)
+    if feature in model.lost_categories and not domain.is_whole_line:
+        raise InputError(f"the model has not kept the categories of {name}, so it takes no range")
+    low = max(_end(domain.low, name), -model.largest_input)
+    high = min(_end(domain.high, name), model.largest_input)
+    trees = model.ensemble or model.outline
+    listed = trees.categorical.get(feature) if trees else None
+    is_whole = domain.integer or listed is not None
+    if not (low <= high and (not is_whole or math.ceil(low) <= high)):
+        raise InputError(f"the domain of {name} is empty")
+    if listed is None:
+        return Cells(model, feature, low, high, domain.integer, domain.missing)
+    return _numbered_cells(model, feature, listed, math.ceil(low), math.floor(high), domain.missing)
+
+
+def _end(value: object, name: str) -> float:
+    if isinstance(value, float | np.floating) and not math.isnan(value):
+        return float(value)
+    number = rational(value, f"an end of the range of {name}")
+    return float(min(max(number, -_LARGEST_END), _LARGEST_END))
+
+
+def _codes_within(categories: Categories, domain: Domain, name: str) -> list[int]:
+    values = categories.values
+    if domain.is_whole_line:
+        codes = list(range(len(values)))
+    elif are_numbers(values):
+        low, high = _end(domain.low, name), _end(domain.high, name)
+        codes = [at for at, value in enumerate(values) if low <= _end(value, name) <= high]
+    elif categories.is_ordered:
+        first = 0 if domain.low == -math.inf else _code(domain.low, values, name)
+        last = len(values) - 1 if domain.high == math.inf else _code(domain.high, values, name)
+        codes = list(range(first, last + 1))
+    else:
+        raise InputError(f"the categories of {name} have no order, so it takes no range")
+    if not codes:
+        raise InputError(f"the domain of {name} is empty; its categories are {in_words(values)}")
+    return codes
+
+
+def _code(value: Hashable, values: Sequence[Hashable], name: str) -> int:
+    code = Places(values).of(value)
+    if code is None:
+        raise InputError(f"{shown(value)} is no category of {name}; there are {in_words(values)}")
+    return code
+
+
+def _numbered_cells(
+    model: Model, feature: int, listed: Sequence[int], first: int, last: int, missing: bool
+) -> Cells:
+    """Categories that are given to the model as whole numbers. No split lists a negative one."""
+    markers = [int(marker) for marker in model.missing_markers if marker == int(marker)]
+    told_apart = sorted({*listed, *markers})
+    prefix = "code " if feature in model.lost_categories else ""
+    names = {code: f"{prefix}{code}" for code in told_apart if first <= code <= last}
+    upwards = next(code for code in count(max(0, first)) if code not in told_apart)
+    downwards = next(code for code in count(min(-1, last), -1) if code not in told_apart)
+    for other in (upwards, downwards):
+        if first <= other <= last:
+            names[other] = "any other"
+            return UnorderedCells(model, feature, names, missing, others=(first, last))
+    return UnorderedCells(model, feature, names, missing)

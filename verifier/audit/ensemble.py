@@ -1,14 +1,13 @@
 """The one form of a tree ensemble. Each library's split rule becomes "left if x ≤ t" on doubles."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from verifier.core.errors import InputError
 from verifier.core.exact import Array
 
 LEAF = -1
@@ -27,7 +26,8 @@ class Tree:
     right: Array
     missing_left: Array
     value: Array
-    zero_is_missing: Array | None = None
+    # Whether a split takes the ensemble's marker as missing.
+    marker_is_missing: Array | None = None
     # For each categorical split, the codes that go left.
     categories: Mapping[int, frozenset[int]] = field(default_factory=dict)
     weight: float = 1.0
@@ -50,9 +50,19 @@ def after_float32(thresholds: Any, strict: bool = False) -> Array:
 
 
 class Ensemble:
-    """All trees in one set of arrays. An output is `scale` × Σ weight × leaf, plus a constant."""
+    """All trees in one set of arrays. An output is `scale` × Σ weight × leaf, plus a constant.
 
-    def __init__(self, trees: Sequence[Tree], features: int, scale: Fraction = Fraction(1)) -> None:
+    `marker` has the least and the greatest of the numbers that a split may take as missing.
+    """
+
+    def __init__(
+        self,
+        trees: Sequence[Tree],
+        features: int,
+        scale: Fraction = Fraction(1),
+        marker: tuple[float, float] = (-ZERO_BAND, ZERO_BAND),
+    ) -> None:
+        self.marker = marker
         sizes = [len(tree.feature) for tree in trees]
         columns = ("threshold", "left", "right", "missing_left", "value")
         if (
@@ -60,7 +70,7 @@ class Ensemble:
             or 0 in sizes
             or any(len(getattr(t, c)) != len(t.feature) for t in trees for c in columns)
         ):
-            raise InputError("it has no trees, or a tree whose lists differ in length")
+            raise ValueError("it has no trees, or a tree whose lists differ in length")
 
         def joined(name: str, dtype: Any) -> Array:
             return np.concatenate([getattr(tree, name) for tree in trees]).astype(dtype)
@@ -69,9 +79,9 @@ class Ensemble:
         self.tree_of = np.repeat(np.arange(len(trees)), sizes)
         self.feature, self.threshold = joined("feature", np.int64), joined("threshold", np.float64)
         self.missing_left, self.value = joined("missing_left", bool), joined("value", np.float64)
-        self.zero_is_missing = np.concatenate(
+        self.marker_is_missing = np.concatenate(
             [
-                np.zeros(n, bool) if t.zero_is_missing is None else t.zero_is_missing
+                np.zeros(n, bool) if t.marker_is_missing is None else t.marker_is_missing
                 for t, n in zip(trees, sizes, strict=True)
             ]
         )
@@ -109,7 +119,7 @@ class Ensemble:
                 or (self.tree_of[nodes] != self.tree_of[parents]).any()
                 or np.bincount(nodes).max(initial=0) > 1
             ):
-                raise InputError("the children of a node do not form a tree")
+                raise ValueError("the children of a node do not form a tree")
         self.feature[~seen], self.value[~seen | (self.feature != LEAF)] = LEAF, 0
         splits = np.concatenate(levels)
         numeric = np.setdiff1d(splits, list(self.categories)) if self.categories else splits
@@ -117,13 +127,13 @@ class Ensemble:
             not ((self.feature[splits] >= 0) & (self.feature[splits] < self.features)).all()
             or np.isnan(self.threshold[numeric]).any()
         ):
-            raise InputError("a split has no valid feature or threshold")
+            raise ValueError("a split has no valid feature or threshold")
         if not (
             np.isfinite(self.value).all()
             and np.isfinite(self.weights).all()
             and self.weights.min() >= 0
         ):
-            raise InputError("a leaf or a tree weight is not a finite number")
+            raise ValueError("a leaf or a tree weight is not a finite number")
         return levels
 
     @cached_property
@@ -151,8 +161,10 @@ class Ensemble:
         for _ in self.levels[1:]:
             x = flat[starts + self.feature[nodes]]
             missing, goes_left = np.isnan(x), x <= self.threshold[nodes]
-            if self.zero_is_missing.any():
-                missing |= self.zero_is_missing[nodes] & (abs(x) <= ZERO_BAND)
+            if self.marker_is_missing.any():
+                missing |= (
+                    self.marker_is_missing[nodes] & (self.marker[0] <= x) & (x <= self.marker[1])
+                )
             if self.categories:
                 is_categorical, keys = self._category_keys
                 at = is_categorical[nodes] & ~missing
@@ -181,34 +193,3 @@ class Ensemble:
         ):
             totals[output] += Fraction(leaf) if weight == 1 else Fraction(weight) * Fraction(leaf)
         return [self.scale * total for total in totals]
-
-
-@dataclass(frozen=True, eq=False)
-class Model:
-    """What a reader knows. `ensemble` is `None`, and `not_modelled` says why, if only `predict`
-    can be used."""
-
-    library: str
-    names: list[str]
-    ensemble: Ensemble | None
-    # The library's own raw scores, a column for each output; `None` if it is not installed.
-    predict: Callable[[Array], Array] | None
-    # How to get those scores from `model` and `rows`, as Python source; `{path}` is the file's
-    # name.
-    replay: str
-    directions: Sequence[int] = ()
-    not_modelled: str = ""
-    # Trees whose thresholds guide a search, where they do not tell the whole model.
-    outline: Ensemble | None = None
-    # What several outputs are: scores for a softmax, class probabilities, or targets of their own.
-    kind: Literal["separate", "softmax", "probabilities"] = "separate"
-    intercepts: Sequence[float] = ()
-    audited_outputs: int | None = None
-    is_float32: bool = False
-    takes_missing: bool = True
-    # For features that are not numbers, what each code stands for.
-    labels: Mapping[int, list[Any]] = field(default_factory=dict)
-    # Whether the model takes labels besides those, so that the data may add its own.
-    takes_any_label: bool = False
-    # Settings under which the library is known to break its constraints.
-    causes: Sequence[str] = ()

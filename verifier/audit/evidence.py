@@ -2,7 +2,7 @@
 
 import hashlib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +10,16 @@ import numpy as np
 
 from verifier.audit.decision import Fall
 from verifier.audit.domain import Cells
-from verifier.audit.ensemble import Ensemble, Model
+from verifier.audit.ensemble import Ensemble
+from verifier.audit.model import Model
+from verifier.audit.questions import Question, Score, questions_for
 from verifier.audit.readers import read_file
+from verifier.audit.readers.options import ModelOptions
 from verifier.certificates.dominance import require
 from verifier.core.errors import InputError, UndecidedError
 from verifier.core.exact import Array, listed, whole
 from verifier.core.json_values import entry
+from verifier.core.names import rising_order
 
 _SLICE_CELLS = 12
 _MOST_TREES_NAMED = 10
@@ -34,11 +38,22 @@ def witness_rows(cells: Sequence[Cells], feature: int, fall: Fall) -> Array:
     return rows
 
 
+def plain(value: Hashable) -> Hashable:
+    """A category or a class as JSON can hold it."""
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
 def write_witness(model: Model, rows: Array) -> dict[str, Any]:
-    lower, upper = (
-        [None if math.isnan(value) else value for value in row] for row in rows.tolist()
-    )
+    lower, upper = (list(map(plain, model.users_row(row))) for row in rows.tolist())
     return {"features": model.names, "lower": lower, "upper": upper}
+
+
+def write_categories(model: Model) -> dict[str, list[Hashable]]:
+    """The values of each categorical feature, in the order of their codes."""
+    return {
+        model.names[at]: list(map(plain, categories.values))
+        for at, categories in sorted(model.categories.items())
+    }
 
 
 def region(cells: Sequence[Cells], feature: int, fall: Fall, data: Array | None) -> dict[str, Any]:
@@ -67,54 +82,38 @@ def trees_at_fault(ensemble: Ensemble, rows: Array, signs: Array) -> list[int]:
     return [int(tree) for tree in np.argsort(changes)[:_MOST_TREES_NAMED] if changes[tree] < 0]
 
 
-def drawn_slice(
-    measure: Callable[[Array], Array], own: Cells, feature: int, rows: Array, quantity: str
-) -> dict[str, Any]:
+def drawn_slice(question: Question, own: Cells, feature: int, rows: Array) -> dict[str, Any]:
     """The quantity along the feature, through the two rows."""
     low, high = rows[:, feature].tolist()
+    categories = question.model.categories.get(feature)
     edges = np.array([edge for edge in own.edges if own.low <= edge < min(own.high, 1e30)])
     middle = int(np.searchsorted(edges, low))
     near = edges[max(0, middle - _SLICE_CELLS) : middle + _SLICE_CELLS]
-    extra = (
-        np.append(near, np.nextafter(near, np.inf))
-        if len(near)
-        else np.linspace(2 * low - high, 2 * high - low, 31).clip(own.low, own.high)
-    )
-    line = np.tile(rows[0], (len(grid := np.unique([low, high, *extra])), 1))
+    if categories:
+        extra = np.arange(own.low, own.high + 1)
+    elif len(near):
+        extra = np.append(near, np.nextafter(near, np.inf))
+    else:
+        extra = np.linspace(2 * low - high, 2 * high - low, 31).clip(own.low, own.high)
+    grid = np.unique([low, high, *extra])
+    line = np.tile(rows[0], (len(grid), 1))
     line[:, feature] = grid
-    values = measure(line)
+    values = question.measure(line)
     ends = np.searchsorted(grid, [low, high])
     column = int(abs(values[ends[0]] - values[ends[1]]).argmax())
+    quantity = question.subject.removeprefix("the ").removesuffix(", for any k,")
     curve = {
         "name": quantity,
         "n": grid.tolist(),
         "value": np.nan_to_num(values[:, column]).tolist(),
     }
+    if categories:
+        curve["ticks"] = [str(categories.values[int(code)]) for code in grid]
     return {"curves": [curve], "quantity": quantity, "axis": own.name, "marked": [low, high]}
-
-
-def snippet(model: Model, path: Path | None, rows: Array) -> str:
-    load, _, predict = model.replay.rpartition("\n")
-    listed_rows = repr(rows.tolist()).replace("nan", "np.nan")
-    loading = load.replace("{path}", repr(str(path))) if path else "# model is the audited model"
-    codes = [
-        f"# column {at} holds places in {list(labels)!r}" for at, labels in model.labels.items()
-    ]
-    return "\n".join(
-        [
-            "import numpy as np",
-            loading,
-            *codes,
-            f"rows = np.array({listed_rows})",
-            f"print({predict})",
-        ]
-    )
 
 
 def check_witness(witness: Mapping[str, Any], values: Mapping[str, Any], name: str) -> None:
     """Against the model file that the result names, if it is still there and unchanged."""
-    from verifier.audit.ordinal import falls_exactly
-
     path = Path(str(values.get("model_file")))
     if (
         "model_file" not in values
@@ -122,42 +121,58 @@ def check_witness(witness: Mapping[str, Any], values: Mapping[str, Any], name: s
         or file_hash(path) != entry(values, "sha256")
     ):
         raise UndecidedError("the model is not a file here with the recorded hash")
-    model, question = read_file(path), entry(values, "question")
+    options = ModelOptions(missing=values.get("missing_marker"), trees=values.get("trees"))
+    model = read_file(path, options)
     if model.ensemble is None:
         raise UndecidedError("only the library can evaluate this model")
-    feature, direction = (
-        entry(values, "feature"),
-        {"increasing": 1, "decreasing": -1}.get(str(entry(values, "direction"))),
-    )
+    order = list(range(len(model.classes)))
+    if "classes" in values:
+        order = rising_order(model.classes, values["classes"], "classes")
+    asked = [q for q in questions_for(model, order) if q.name == entry(values, "question")]
+    require(asked, "the question does not fit the model")
+    question, feature = asked[0], entry(values, "feature")
+    direction = {"increasing": 1, "decreasing": -1}.get(str(entry(values, "direction")), 0)
+    expected_name = f"{feature}.class" if question.name == "class" else feature
     require(
-        direction and feature in model.names and name == feature + ".class" * (question == "class"),
+        direction and feature in model.names and name == expected_name,
         "the result misnames its feature",
     )
-    try:
-        rows = np.array(
-            [listed(entry(witness, side), side) for side in ("lower", "upper")], dtype=float
-        ).reshape(2, len(model.names))
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the rows are malformed: {error}") from None
+    rows = _read_rows(witness, model, values.get("categories", {}))
     at = model.names.index(feature)
     others = np.delete(rows, at, axis=1)
     require(
         rows[0, at] < rows[1, at] and np.array_equal(others[0], others[1], equal_nan=True),
         "the rows must differ in the feature alone, and rise in it",
     )
-    require(
-        (question == "score") == (model.kind == "separate"), "the question does not fit the model"
-    )
-    if question != "score":
+    require(question.falls_exactly(rows, direction), "the model does not fall between the rows")
+    if isinstance(question, Score) and "step_found" not in values:
+        before, after = map(question.exact_outputs, rows.tolist())
+        output = whole(values.get("output", 0), "the output", 0, len(before) - 1)
+        size = direction * question.sign * (before[output] - after[output])
         require(
-            falls_exactly(model, question, rows, direction or 1),
-            "the model does not fall between the rows",
+            size > 0 and float(size) == entry(values, "largest_step"),
+            "the model does not fall by that step between the rows",
         )
-        return
-    before, after = (model.ensemble.exact_scores(row) for row in rows.tolist())
-    output = whole(values.get("output", 0), "the output", 0, len(before) - 1)
-    size = (direction or 1) * (before[output] - after[output])
+
+
+def _read_rows(witness: Mapping[str, Any], model: Model, categories: Mapping[str, Any]) -> Array:
+    """A feature whose categories the result does not list is given as the model splits it."""
+    own = write_categories(model)
     require(
-        size > 0 and float(size) == entry(values, "largest_step"),
-        "the model does not fall by that step between the rows",
+        all(
+            values in own.values() or model.names.index(name) in model.lost_categories
+            for name, values in categories.items()
+        ),
+        "the result misstates the model's categories",
     )
+
+    def number(name: str, value: Any) -> float:
+        if value is None:
+            return math.nan
+        return float(categories[name].index(value) if name in categories else value)
+
+    try:
+        sides = (listed(entry(witness, side), side) for side in ("lower", "upper"))
+        return np.array([[number(*p) for p in zip(model.names, row, strict=True)] for row in sides])
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the rows are malformed: {error}") from None

@@ -1,105 +1,94 @@
-"""An audit's options: which features, in which direction, on which domain, with which rows."""
+"""An audit's options: which features, in which direction, on which domain, and the class order."""
 
-import os
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from verifier.audit.domain import Domain
-from verifier.audit.ensemble import Model
+from verifier.audit.model import Model, Outputs
 from verifier.core.errors import InputError
-from verifier.core.exact import Array, shown
-from verifier.files.records import Records, find_name
+from verifier.core.exact import listed, shown
+from verifier.core.names import (
+    CLASSES_OPTION,
+    evident_order,
+    find_feature,
+    find_features,
+    in_words,
+    rising_order,
+)
 
-Coder = Callable[[Sequence[Any]], list[float]]
+_FEATURE = "feature of the model"
 
 
-def feature_number(model: Model, name: str | int) -> int:
-    if isinstance(name, int) and 0 <= name < len(model.names):
-        return name
-    return find_name(str(name), model.names, "feature of the model")
-
-
-def read_directions(model: Model, increasing: Any, decreasing: Any) -> dict[int, int]:
-    """Those given, or else those that the model stores."""
-    rising, falling = (
-        {
-            feature_number(model, name)
-            for name in ([names] if isinstance(names, str) else names or ())
-        }
-        for names in (increasing, decreasing)
-    )
-    for feature in rising & falling:
-        raise InputError(
-            f"{shown(model.names[feature])} is given as both increasing and decreasing"
-        )
-    directions = dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
-    directions = directions or {at: int(sign) for at, sign in enumerate(model.directions) if sign}
-    if not directions:
+def read_aims(
+    model: Model, increasing: Any, decreasing: Any, classes: Any
+) -> tuple[dict[int, int], list[int]]:
+    """The direction of each feature to audit, 1 or -1; and the places of the model's classes from
+    the lowest up, if it has any."""
+    named = _named_directions(model, increasing, decreasing)
+    stored = {at: int(sign) for at, sign in enumerate(model.directions) if sign}
+    if not (named or stored):
         raise InputError(
             "the model stores no monotone constraints; name features as increasing or decreasing"
         )
-    for feature in directions.keys() & {
-        *model.labels,
-        *(model.ensemble.categorical if model.ensemble else ()),
-    }:
+    order = _class_order(model, classes, are_stored=named.items() <= stored.items())
+    if order == [1, 0]:  # the stored constraints speak for the model's second class
+        stored = {at: -sign for at, sign in stored.items()}
+    directions = dict(sorted((named or stored).items()))
+    trees = model.ensemble or model.outline
+    unordered = {at for at, categories in model.categories.items() if not categories.is_ordered}
+    unordered |= {*model.lost_categories, *(trees.categorical if trees else ())}
+    for feature in directions.keys() & unordered:
         raise InputError(f"{shown(model.names[feature])} is categorical, so it has no order")
-    return dict(sorted(directions.items()))
+    return directions, order
 
 
-def read_domains(model: Model, given: Mapping[Any, Any] | None) -> dict[int, Domain]:
-    """A pair stands for a range."""
-    domains = {feature_number(model, name): value for name, value in (given or {}).items()}
-    return {
-        at: value if isinstance(value, Domain) else Domain(*value) for at, value in domains.items()
-    }
+def _named_directions(model: Model, increasing: Any, decreasing: Any) -> dict[int, int]:
+    rising = find_features(increasing, model.names, _FEATURE)
+    falling = find_features(decreasing, model.names, _FEATURE)
+    for feature in set(rising) & set(falling):
+        raise InputError(
+            f"{shown(model.names[feature])} is given as both increasing and decreasing"
+        )
+    return dict.fromkeys(rising, 1) | dict.fromkeys(falling, -1)
 
 
-def read_rows(model: Model, data: Any, sheet: str | None) -> Array | None:
-    """In the model's order of features, with NaN for missing."""
-    if data is None:
-        return None
-    if isinstance(data, str | os.PathLike):
-        records = Records.read(Path(data), sheet)
-        columns = [
-            _file_column(records, name, _coder(model, at)) for at, name in enumerate(model.names)
-        ]
-    elif hasattr(data, "columns"):
-        names = [str(name) for name in data.columns]
-        found = [data.iloc[:, find_name(name, names, "column of the data")] for name in model.names]
-        columns = [_frame_column(column, _coder(model, at)) for at, column in enumerate(found)]
-    else:
-        columns = list(np.atleast_2d(data).T)
+def read_domains(model: Model, given: Iterable[tuple[Any, Any]]) -> dict[int, Domain]:
+    """A pair stands for a range. Several domains for one feature all apply."""
+    domains: dict[int, Domain] = {}
+    for feature, value in given:
+        at = find_feature(feature, model.names, _FEATURE)
+        domain = value if isinstance(value, Domain) else _range(value)
+        earlier = domains.get(at, Domain())
+        if not (domain.is_whole_line or earlier.is_whole_line):
+            raise InputError(f"{shown(model.names[at])} is given two ranges")
+        domains[at] = replace(
+            earlier if domain.is_whole_line else domain,
+            integer=domain.integer or earlier.integer,
+            missing=domain.missing and earlier.missing,
+        )
+    return domains
+
+
+def _range(value: object) -> Domain:
+    ends = listed(value, "a range")
+    if len(ends) != 2:
+        raise InputError(f"a range is (low, high), not {shown(value)}")
+    given = zip(("low", "high"), ends, strict=True)
+    return Domain(**{side: end for side, end in given if end is not None})
+
+
+def _class_order(model: Model, given: Any, are_stored: bool) -> list[int]:
+    if not model.classes:
+        return []
+    given = model.ordered_classes if given is None else given
+    # Constraints that the model stores have a meaning whatever its two classes are called.
+    is_binary = model.outputs is Outputs.SEPARATE
+    if given is None and is_binary and are_stored and evident_order(model.classes) is None:
+        return [0, 1]
     try:
-        rows = np.array(columns, dtype=float).T
-    except (TypeError, ValueError) as error:
-        raise InputError(f"the data must be numbers or category codes: {error}") from None
-    if rows.shape[1:] != (len(model.names),) or len(rows) == 0:
-        raise InputError(f"the data must have rows of {len(model.names)} features")
-    return rows
-
-
-def _coder(model: Model, feature: int) -> Coder | None:
-    def codes(values: Sequence[Any]) -> list[float]:
-        labels, texts = model.labels[feature], [str(value).strip() for value in values]
-        if model.takes_any_label:
-            labels += sorted(set(texts).difference(labels))
-        places = {str(label): float(at) for at, label in enumerate(labels)}
-        return [places.get(text, np.nan) for text in texts]
-
-    return codes if feature in model.labels else None
-
-
-def _file_column(records: Records, name: str, coder: Coder | None) -> Any:
-    if coder is not None:
-        return coder(records.cells(records.find(name)))
-    column = records.column(records.find(name), allow_missing=True)
-    return np.array(column.values, dtype=float)[column.codes]
-
-
-def _frame_column(column: Any, coder: Coder | None) -> Any:
-    if coder is not None:
-        return coder(column.tolist())
-    return column.cat.codes.where(column.notna()) if hasattr(column, "cat") else column
+        return rising_order(model.classes, given, CLASSES_OPTION)
+    except InputError as error:
+        if given is None:
+            raise
+        raise InputError(f"{error}; the model's classes are {in_words(model.classes)}") from None

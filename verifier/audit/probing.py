@@ -1,7 +1,7 @@
 """Searching for a fall with nothing but a model's predictions."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from verifier.core.exact import Array
 _ROUNDS = 12
 _BASE_ROWS = 64
 _GRID_POINTS = 160
+# An output that should be zero throughout has nothing else to measure its rounding by.
+_NOISE_AROUND_ZERO = 1e-12
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,12 @@ def _lines(
             given = seeds[rng.integers(len(seeds), size=_BASE_ROWS)]
             others = rng.permuted(given, axis=0) if not cells[feature].edges else rows
             rows = np.where(rng.random(rows.shape) < round_number / _ROUNDS, others, given)
-            grid = grid if cells[feature].edges else rng.choice(seeds[:, feature], 2 * _GRID_POINTS)
+            if round_number > 0:  # the data may lack the missing values that a fall needs
+                columns = zip(cells, rows.T, strict=True)
+                rows = np.column_stack([own.with_gaps(column, rng) for own, column in columns])
+            seen = rng.choice(seeds[:, feature], 2 * _GRID_POINTS)
+            if not cells[feature].edges and len(set(seen[~np.isnan(seen)])) > 1:
+                grid = cells[feature].with_gaps(seen, rng)
         grid = np.sort(rng.permutation(np.unique(grid[~np.isnan(grid)]))[:_GRID_POINTS])
         lines = np.repeat(rows[:, None, :], len(grid), axis=1)
         lines[:, :, feature] = grid
@@ -62,17 +69,21 @@ def probe(
             if lines.shape[1] < 2:
                 continue
             values = measure(lines.reshape(-1, lines.shape[2])).reshape(*lines.shape[:2], -1)
-            falls = np.nan_to_num((values[:, :-1] - values[:, 1:]).max(axis=2))
+            drops = values[:, :-1] - values[:, 1:]
+            falls = np.nan_to_num(drops).max(axis=2)
             row, at = np.unravel_index(falls.argmax(), falls.shape)
-            pair, floor = (
-                lines[row, at : at + 2],
-                max(found.size, tolerance * float(np.nanmax(abs(values)))),
+            pair = lines[row, at : at + 2]
+            largest = float(abs(values[np.isfinite(values)]).max(initial=0))
+            floor = max(found.size, tolerance * largest, _NOISE_AROUND_ZERO)
+            again = (
+                float(np.nan_to_num(-np.diff(measure(pair), axis=0)).max())
+                if falls[row, at] > floor
+                else 0
             )
-            again = float(-np.diff(measure(pair), axis=0).min()) if falls[row, at] > floor else 0
-            found = Probe(
-                found.pairs + falls.size,
-                *((pair, again) if again > floor else (found.rows, found.size)),
-            )
+            if again > floor:
+                found = Probe(found.pairs, pair, again)
+            # A pair on which the model gives NaN shows nothing.
+            found = replace(found, pairs=found.pairs + int((~np.isnan(drops)).any(axis=2).sum()))
     except UndecidedError:
         if found.rows is None:
             raise

@@ -13,6 +13,7 @@ import verifier
 from verifier import strategies
 from verifier.claims.own import OwnClaims
 from verifier.core.result import SCHEMA, Verdict, library_versions
+from verifier.core.time_limit import NEVER
 from verifier.engines.check import Outcome
 from verifier.engines.settings import Settings
 
@@ -46,7 +47,7 @@ class Checkpoint:
     outcome, so other code or other settings never take it for their own."""
 
     def __init__(self, folder: Path | None, settings: Settings, own: OwnClaims | None) -> None:
-        identity = repr((code_digest(), replace(settings, deadline=None), own and own.source))
+        identity = repr((code_digest(), replace(settings, deadline=NEVER), own and own.source))
         name = f"checkpoint-{hashlib.sha256(identity.encode()).hexdigest()[:16]}.jsonl"
         self.path = folder and folder / name
 

@@ -18,6 +18,7 @@ from verifier.core.sample import Batch, Sample
 from verifier.engines.exhaustive import OrderSweep, labellings
 from verifier.engines.predicate import Finding
 from verifier.engines.random import Random
+from verifier.engines.settings import Settings
 
 _RANDOM_POINTS = 9
 
@@ -43,12 +44,15 @@ def conjecture(
                 np.array([a is not None for a in answers]) & fits,
             )
 
+        def points(settings: Settings) -> int:
+            if settings.max_points is not None:
+                return settings.max_points
+            if classes == 2:
+                return settings.two_label_points
+            return max(2, settings.three_label_points + 3 - classes)
+
         sweep = OrderSweep(
-            lambda settings: (
-                settings.two_label_points
-                if classes == 2
-                else max(2, settings.three_label_points + 3 - classes)
-            ),
+            points,
             lambda order: ({"sample": batch} for batch in labellings(order, classes)),
             f"every labelling with {classes} classes",
             ties,
@@ -91,7 +95,7 @@ def _load(own: OwnClaims) -> dict[str, Claim]:
     sys.path.append(str(own.path.parent))
     try:
         exec(compile(own.source, own.path, "exec"), vars(module))
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"{own.path.name} raised {type(error).__name__}: {error}") from None
     claims = {value.id: value for value in vars(module).values() if isinstance(value, Claim)}
     if not claims:

@@ -11,11 +11,13 @@ from verifier.claims.claim import Claim
 from verifier.claims.own import OwnClaims
 from verifier.core.errors import UndecidedError
 from verifier.core.result import Expected, Result, Verdict
+from verifier.core.time_limit import RAN_OUT
 from verifier.engines.check import Check, Outcome
 from verifier.engines.pools import run_tasks
 from verifier.engines.settings import Settings
 
 _LOST = Outcome(Verdict.ERROR, reason="its process ended without an answer")
+_CUT_OFF = Outcome(Verdict.UNDECIDED, reason=RAN_OUT)
 
 
 def _settings_for(claim: Claim, settings: Settings) -> Settings:
@@ -29,7 +31,7 @@ def _run_shard(claim: Claim, check: Check, number: int, settings: Settings) -> T
         outcome = check.run(claim.predicate, _settings_for(claim, settings), number)
     except UndecidedError as error:
         outcome = Outcome(Verdict.UNDECIDED, reason=str(error))
-    except Exception as error:  # one broken check must not hide what the others show
+    except (Exception, SystemExit) as error:  # one broken check must not hide the others
         outcome = Outcome(Verdict.ERROR, reason=f"{type(error).__name__}: {error}")
     return Timed(outcome, time.perf_counter() - start)
 
@@ -114,10 +116,12 @@ def verify(
         (shard for shard in shards if shard not in done), key=lambda shard: shard.number
     )
     task = partial(_run_by_name, settings=settings, own=own, digest=code_digest())
-    for shard, timed in run_tasks(task, waiting, jobs, scheduler):
+    for shard, timed in run_tasks(task, waiting, jobs, scheduler, settings.deadline):
         done[shard] = timed or Timed(_LOST, 0)
         checkpoint.save(shard, done[shard])
         progress(len(done), len(shards), shard.claim_id)
+    for shard in waiting:
+        done.setdefault(shard, Timed(_CUT_OFF, 0))
     if saved.keys() <= done.keys() and all(timed.is_decisive for timed in done.values()):
         checkpoint.discard()
     return [

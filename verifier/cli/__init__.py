@@ -1,7 +1,9 @@
 """The `monocheck` command. Each subcommand imports what it needs when it runs."""
 
 import io
+import os
 import sys
+import traceback
 from collections.abc import Sequence
 
 import click
@@ -11,6 +13,7 @@ from verifier.cli.catalogue import list_claims, recheck, verify
 from verifier.cli.conform import conform
 from verifier.cli.learning import curve, erm
 from verifier.cli.loss import loss
+from verifier.cli.running import has_left_work_behind
 from verifier.cli.tables import relabel, reproduce
 from verifier.core.errors import InputError
 from verifier.core.result import ExitCode
@@ -44,9 +47,18 @@ for _command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    code = _run(list(sys.argv[1:] if arguments is None else arguments))
+    if arguments is None and has_left_work_behind():
+        # An orderly exit would free the memory that the abandoned work is still using.
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(code)
+    return code
+
+
+def _run(arguments: list[str]) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):  # statements hold symbols such as ⪯
-        sys.stdout.reconfigure(encoding="utf-8")
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         code = monocheck.main(arguments, "monocheck", standalone_mode=False, obj=arguments)
     except click.exceptions.NoArgsIsHelpError as error:
@@ -58,6 +70,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except click.Abort:
         _complain("interrupted; `verify` goes on from here if it is run again")
         return _INTERRUPTED
+    except MemoryError:
+        _complain("nothing shown, because memory ran out")
+        return ExitCode.OPEN
+    except Exception as error:  # a traceback would exit 1, which means a contradiction
+        if os.environ.get("MONOCHECK_TRACEBACK"):
+            traceback.print_exc()
+        _complain(
+            f"nothing shown, because of an internal error ({type(error).__name__}: {error}); "
+            "set MONOCHECK_TRACEBACK=1 to see where"
+        )
+        return ExitCode.OPEN
     else:
         return int(code or ExitCode.OK)
     return ExitCode.BAD_INPUT

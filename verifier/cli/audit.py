@@ -1,17 +1,24 @@
 """`monocheck audit`."""
 
-from dataclasses import replace
-from fractions import Fraction
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import click
 
 from verifier.cli import output
+from verifier.cli.running import results_by
 from verifier.core.errors import InputError
-from verifier.core.result import ExitCode
+from verifier.core.result import ExitCode, Result
+from verifier.core.time_limit import deadline_after
 
-_HUGE = Fraction(10**308)
+if TYPE_CHECKING:
+    from verifier.audit import Domain
+    from verifier.audit.run import Audit
+
+_STATEMENT = "The model is monotone in each feature that was asked for."
+# Loading a model's library takes about this long, however short the limit is.
+_LOADING_SECONDS = 0.8
 
 
 @click.command()
@@ -32,11 +39,20 @@ _HUGE = Fraction(10**308)
 @click.option(
     "--never-missing", multiple=True, metavar="A,B", help="Features that always have a value."
 )
-@output.sheet_option
+@click.option("--classes", metavar="a,b,c", help="The model's classes, from the lowest up.")
+@click.option(
+    "--missing", type=float, metavar="VALUE", help="The number that XGBoost takes as missing."
+)
+@click.option(
+    "--trees",
+    type=click.Choice(["all", "best"]),
+    help="If training stopped early: all trees, or those up to the best round.  [default: all]",
+)
+@output.table_options
+@output.header_option
 @output.seed_option
 @click.option("--time-limit", type=float, default=30, metavar="SECONDS", help="For each feature.")
-@output.json_option
-@output.out_option
+@output.report_options
 def audit(
     model: Path,
     increasing: tuple[str, ...],
@@ -45,50 +61,67 @@ def audit(
     ranges: tuple[str, ...],
     integer: tuple[str, ...],
     never_missing: tuple[str, ...],
+    classes: str | None,
+    missing: float | None,
+    trees: str | None,
     sheet: str | None,
+    encoding: str | None,
+    delimiter: str | None,
+    header: bool | None,
     seed: int,
     time_limit: float,
     as_json: bool,
     out: Path,
+    force: bool,
 ) -> ExitCode:
     """Prove or refute that a trained model is monotone.
 
     MODEL is LightGBM text, XGBoost JSON or UBJ, or CatBoost JSON or cbm.
     """
-    from verifier.audit import Domain, audit_model
-    from verifier.core.exact import rational
+    deadline = deadline_after(time_limit) + _LOADING_SECONDS
+    output.prepare_reports(out, force, model, data)
+    loaded: list[Audit] = []
 
-    changes: list[tuple[str, dict[str, Any]]] = [
-        (name, {"integer": True}) for name in output.names(*integer)
-    ]
-    changes += [(name, {"missing": False}) for name in output.names(*never_missing)]
+    def load() -> list[Result]:
+        from verifier.audit.data import Data
+        from verifier.audit.readers.options import ModelOptions
+        from verifier.audit.run import Audit
+        from verifier.files.grid import ReadOptions
+
+        reading = ReadOptions(sheet, encoding, delimiter, header)
+        options = ModelOptions(
+            data=None if data is None else Data(data, reading),
+            domains=list(_domains(ranges, integer, never_missing)),
+            classes=None if classes is None else output.names(classes),
+            missing=missing,
+            trees=trees,
+        )
+        loaded.append(
+            Audit(model, options, output.names(*increasing), output.names(*decreasing), seed)
+        )
+        return []
+
+    with output.user_prints_to_stderr():
+        results = results_by(deadline, "audit.unfinished", _STATEMENT, load)
+        if len(results) == 0:
+            deadline += time_limit * (len(loaded[0].directions) - 1)
+            results = results_by(
+                deadline, "audit.unfinished", _STATEMENT, lambda: loaded[0].results(time_limit)
+            )
+    return output.publish(results, out, as_json, seed)
+
+
+def _domains(
+    ranges: tuple[str, ...], integer: tuple[str, ...], never_missing: tuple[str, ...]
+) -> Iterator[tuple[str, "Domain"]]:
+    from verifier.audit import Domain
+
+    for name in output.names(*integer):
+        yield name, Domain(integer=True)
+    for name in output.names(*never_missing):
+        yield name, Domain(missing=False)
     for name, text in output.assignments("--range", ranges).items():
         if text.count(":") != 1:
             raise InputError("--range takes NAME=LOW:HIGH")
-        ends = zip(("low", "high"), text.split(":"), strict=True)
-        changes.append(
-            (
-                name,
-                {
-                    end: float(max(-_HUGE, min(rational(value, name), _HUGE)))
-                    for end, value in ends
-                    if value.strip()
-                },
-            )
-        )
-    domain: dict[str, Domain] = {}
-    for name, change in changes:
-        domain[name] = replace(domain.get(name, Domain()), **change)
-    output.prepare_reports(out, model, data)
-    with output.user_prints_to_stderr():
-        directions = output.names(*increasing), output.names(*decreasing)
-        results = audit_model(
-            model,
-            *directions,
-            data=data,
-            domain=domain,
-            sheet=sheet,
-            seed=seed,
-            time_limit=time_limit,
-        )
-    return output.publish(results, out, as_json, seed)
+        low, high = map(str.strip, text.split(":"))
+        yield name, Domain(low or Domain.low, high or Domain.high)

@@ -1,12 +1,16 @@
 """`monocheck list`, `verify` and `recheck`."""
 
 import json
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from verifier.cli import output
-from verifier.core.result import SCHEMA, ExitCode
+from verifier.cli.running import results_by
+from verifier.core.result import SCHEMA, ExitCode, Result
+from verifier.core.time_limit import deadline_after
 
 claims_option = click.option(
     "--claims",
@@ -20,7 +24,8 @@ claims_option = click.option(
 @click.argument("prefixes", nargs=-1, metavar="[ID_PREFIX]...")
 @output.json_option
 @click.option("--out", type=output.FOLDER, help="Folder for claims.json and claims.md.")
-def list_claims(prefixes: tuple[str, ...], as_json: bool, out: Path | None) -> None:
+@output.force_option
+def list_claims(prefixes: tuple[str, ...], as_json: bool, out: Path | None, force: bool) -> None:
     """List the claims in the catalogue."""
     with output.private_hypothesis_home():
         from verifier.claims.catalogue import select
@@ -28,15 +33,20 @@ def list_claims(prefixes: tuple[str, ...], as_json: bool, out: Path | None) -> N
         claims = [claim.description() for claim in select(prefixes)]
     document = json.dumps({"schema": SCHEMA, "claims": claims}, ensure_ascii=False, indent=1)
     if out is not None:
-        from verifier.report.files import write_texts
+        from verifier.files.output import prepare_folder, write_files
+        from verifier.report.files import CATALOGUE_FILES, check_reports
         from verifier.report.pages import render_template
 
         page = render_template("catalogue.md.jinja", claims=claims)
-        write_texts(out, {"claims.json": f"{document}\n", "claims.md": page})
+        check_reports(out, force=force, names=CATALOGUE_FILES)
+        prepare_folder(out)
+        write_files(
+            {out / "claims.json": f"{document}\n".encode(), out / "claims.md": page.encode()}
+        )
     lines = (
         f"{c['id']} [{c['role']}; {', '.join(c['methods'])}]\n    {c['statement']}" for c in claims
     )
-    click.echo(document if as_json else "\n".join(lines))
+    output.show(document if as_json else "\n".join(lines))
 
 
 @click.command()
@@ -56,8 +66,7 @@ def list_claims(prefixes: tuple[str, ...], as_json: bool, out: Path | None) -> N
 @claims_option
 @output.seed_option
 @output.time_limit_option()
-@output.json_option
-@output.out_option
+@output.report_options
 def verify(
     prefixes: tuple[str, ...],
     profile: str,
@@ -69,11 +78,13 @@ def verify(
     time_limit: float | None,
     as_json: bool,
     out: Path,
+    force: bool,
 ) -> ExitCode:
     """Check the papers' statements.
 
     An ID_PREFIX selects claims by whole parts of their id, such as ordinal.theorem-9.
     """
+    deadline = deadline_after(time_limit)
     with (
         output.private_hypothesis_home(),
         output.user_prints_to_stderr(),
@@ -86,11 +97,9 @@ def verify(
         from verifier.engines.settings import choose_settings
 
         own = OwnClaims.read(claims_file)
-        settings, claims = (
-            choose_settings(profile, seed, max_points, time_limit),
-            select(prefixes, own),
-        )
-        output.prepare_reports(out)
+        settings = replace(choose_settings(profile, seed, max_points), deadline=deadline)
+        claims = select(prefixes, own)
+        output.prepare_reports(out, force, claims_file)
         results = runner.verify(
             claims, settings, jobs or available_cores(), scheduler, own, out, progress
         )
@@ -100,17 +109,39 @@ def verify(
 @click.command()
 @click.argument("file", type=output.INPUT_FILE)
 @claims_option
+@output.time_limit_option()
 @output.json_option
 @click.option("--out", type=output.FOLDER, help="Folder for reports on the recheck.")
-def recheck(file: Path, claims_file: Path | None, as_json: bool, out: Path | None) -> ExitCode:
+@output.force_option
+def recheck(
+    file: Path,
+    claims_file: Path | None,
+    time_limit: float | None,
+    as_json: bool,
+    out: Path | None,
+    force: bool,
+) -> ExitCode:
     """Recheck the witnesses and certificates in a results file, or a bare certificate."""
-    with output.private_hypothesis_home():
+    deadline = deadline_after(time_limit)
+    output.prepare_reports(out, force, file, claims_file)
+    counts = []
+
+    def work() -> Iterator[Result]:
         from verifier.claims.own import OwnClaims
         from verifier.rechecking import recheck_file
 
-        output.prepare_reports(out, file)
         done = recheck_file(file, OwnClaims.read(claims_file))
-    code = output.publish(done.results, out, as_json)
-    counts = f"Rechecked {len(done.results)}; {done.nothing_to_recheck} carry nothing to recheck."
-    click.echo(counts, err=as_json)
+        counts.append(
+            f"Rechecked {len(done.results)}; {done.nothing_to_recheck} carry nothing to recheck."
+        )
+        yield from done.results
+
+    with output.private_hypothesis_home():
+        results = results_by(deadline, "recheck.unfinished", "The evidence is sound.", work)
+    code = output.publish(results, out, as_json)
+    for line in counts:
+        if as_json:
+            click.echo(line, err=True)
+        else:
+            output.show(line)
     return code

@@ -5,8 +5,10 @@ from pathlib import Path
 import click
 
 from verifier.cli import output
+from verifier.cli.running import results_by
 from verifier.core.errors import InputError
 from verifier.core.result import ExitCode
+from verifier.core.time_limit import deadline_after
 
 
 @click.command()
@@ -27,8 +29,7 @@ from verifier.core.result import ExitCode
 @click.option("--call-seconds", type=float, default=60, help="How long one call may take.")
 @output.seed_option
 @output.time_limit_option()
-@output.json_option
-@output.out_option
+@output.report_options
 def conform(
     target: str | None,
     command: str | None,
@@ -41,29 +42,36 @@ def conform(
     time_limit: float | None,
     as_json: bool,
     out: Path,
+    force: bool,
 ) -> ExitCode:
     """Test an implementation against exact answers."""
     if (target is None) == (command is None):
         raise InputError("give either MODULE:NAME or --command")
+    deadline = deadline_after(time_limit)
     with (
         output.private_hypothesis_home(),
         output.user_prints_to_stderr(),
         output.progress_bar() as progress,
     ):
-        from verifier.conformance import Command, Supports, check_implementation
+        from verifier.conformance import Command, Supports
+        from verifier.conformance.run import Session
         from verifier.core.loading import load_object
 
         implementation = load_object(target, Path()) if target else Command(command or "")
         changes = output.assignments("--supports", supports) | ({"dtype": dtype} if dtype else {})
-        output.prepare_reports(out)
-        results = check_implementation(
+        output.prepare_reports(out, force)
+        session = Session(
             implementation,
             contract,
             supports=Supports.of(implementation).with_texts(changes),
             known_failures=output.assignments("--known", known),
             seed=seed,
             call_seconds=call_seconds,
-            time_limit=time_limit,
-            progress=progress,
         )
-    return output.publish(results, out, as_json, seed)
+        results = results_by(
+            deadline,
+            f"conform.{contract}.unfinished",
+            "The implementation passes the remaining checks.",
+            lambda: session.results(time_limit, progress),
+        )
+    return output.publish(session.summed_up(results), out, as_json, seed)

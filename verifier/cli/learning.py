@@ -1,12 +1,15 @@
 """`monocheck curve` and `erm`."""
 
+from functools import partial
 from pathlib import Path
 
 import click
 
 from verifier.cli import output
+from verifier.cli.running import results_by
 from verifier.core.errors import InputError
-from verifier.core.result import ExitCode
+from verifier.core.result import ExitCode, Result
+from verifier.core.time_limit import deadline_after
 
 
 @click.command()
@@ -20,8 +23,7 @@ from verifier.core.result import ExitCode
 @click.option("--run-code", is_flag=True, help="Run the Python that the problem file names.")
 @output.seed_option
 @output.time_limit_option(600)
-@output.json_option
-@output.out_option
+@output.report_options
 def curve(
     problem_file: Path,
     up_to: int,
@@ -33,24 +35,43 @@ def curve(
     time_limit: float,
     as_json: bool,
     out: Path,
+    force: bool,
 ) -> ExitCode:
     """Compute a learner's exact learning curve, and say where it rises."""
     if search and samples is not None:
         raise InputError("--search is exact, so it does not go with --samples")
+    deadline = deadline_after(time_limit)
+    output.prepare_reports(out, force, problem_file)
+    from verifier.engines.isolation import run_isolated
+    from verifier.learning.curve import CURVE_ID, STATEMENT
+
+    work = partial(_curve, problem_file, run_code, start, up_to, search, samples, seed)
+    if run_code:  # only the end of its process is sure to stop a user's code
+        work = partial(run_isolated, work, deadline)
     with output.private_hypothesis_home(), output.user_prints_to_stderr():
-        from verifier.learning.curve import curve_of, read_sizes
-        from verifier.learning.problem import Problem
+        results = results_by(deadline, CURVE_ID, STATEMENT, work)
+    return output.publish(results, out, as_json, seed)
 
-        problem = Problem.from_file(problem_file, run_code)
-        sizes = read_sizes(problem, start, up_to)
-        output.prepare_reports(out, problem_file)
-        if search:
-            from verifier.learning.search import search as find
 
-            result = find(problem, sizes, seed, time_limit)
-        else:
-            result = curve_of(problem, sizes, samples, seed, time_limit).result
-    return output.publish([result], out, as_json, seed)
+def _curve(
+    problem_file: Path,
+    run_code: bool,
+    start: int | None,
+    up_to: int,
+    search: bool,
+    samples: int | None,
+    seed: int,
+) -> list[Result]:
+    from verifier.learning.curve import curve_of, read_sizes
+    from verifier.learning.problem import Problem
+
+    problem = Problem.from_file(problem_file, run_code)
+    sizes = read_sizes(problem, start, up_to)
+    if not search:
+        return [curve_of(problem, sizes, samples, seed, None).result]
+    from verifier.learning.search import search as find
+
+    return [find(problem, sizes, seed, None)]
 
 
 @click.command()
@@ -59,17 +80,21 @@ def curve(
 )
 @click.option("--sizes", required=True, metavar="FROM:TO", help="The range of sample sizes.")
 @output.time_limit_option(60)
-@output.json_option
-@output.out_option
-def erm(hypotheses: str, sizes: str, time_limit: float, as_json: bool, out: Path) -> ExitCode:
+@output.report_options
+def erm(
+    hypotheses: str, sizes: str, time_limit: float, as_json: bool, out: Path, force: bool
+) -> ExitCode:
     """Decide whether a finite class has an ERM whose curve never rises."""
+    deadline = deadline_after(time_limit)
     from verifier.core.exact import whole
-    from verifier.learning.monotone_erm import check_erm
+    from verifier.learning.monotone_erm import ERM_ID, STATEMENT, check_erm
 
     if sizes.count(":") != 1:
         raise InputError("--sizes takes FROM:TO, such as 1:3")
     first, last = (whole(size, "a size") for size in sizes.split(":"))
-    output.prepare_reports(out)
-    return output.publish(
-        [check_erm(output.names(hypotheses), first, last, time_limit)], out, as_json
+    output.prepare_reports(out, force)
+    names = output.names(hypotheses)
+    results = results_by(
+        deadline, ERM_ID, STATEMENT, lambda: [check_erm(names, first, last, time_limit)]
     )
+    return output.publish(results, out, as_json)

@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any, TypeVar
@@ -24,9 +24,32 @@ FOLDER = click.Path(file_okay=False, path_type=Path)
 INPUT_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, and nothing else.")
-out_option = click.option("--out", type=FOLDER, default=LATEST, help="Folder for the reports.")
+force_option = click.option(
+    "--force", is_flag=True, help="Overwrite files that monocheck did not write."
+)
 seed_option = click.option("--seed", type=int, default=0, help="Seed for all random choices.")
-sheet_option = click.option("--sheet", help="The sheet to read, if a workbook has several.")
+header_option = click.option(
+    "--header/--no-header",
+    default=None,
+    help="Whether the table's first row names its columns. If not, they are 1, 2, ...",
+)
+true_class_option = click.option(
+    "--true-class",
+    type=click.Choice(["rows", "columns"]),
+    help="The side of a loss matrix that has the true classes; in JSON, rows are the outer keys.",
+)
+
+
+def report_options(command: Command) -> Command:
+    out_option = click.option("--out", type=FOLDER, default=LATEST, help="Folder for the reports.")
+    return json_option(out_option(force_option(command)))
+
+
+def table_options(command: Command) -> Command:
+    sheet = click.option("--sheet", help="The sheet to read, if a workbook has several.")
+    encoding = click.option("--encoding", help="Of a text table, such as cp1250.")
+    delimiter = click.option("--delimiter", help="Of a text table: a character, tab or space.")
+    return sheet(encoding(delimiter(command)))
 
 
 def time_limit_option(default: float | None = None) -> Callable[[Command], Command]:
@@ -56,16 +79,13 @@ def user_prints_to_stderr() -> AbstractContextManager[object]:
     return redirect_stdout(sys.stderr)
 
 
-def prepare_reports(out: Path | None, *inputs: Path | None) -> None:
-    """Fail before a long run if the reports cannot be written, or would replace an input."""
-    from verifier.report.files import prepare_folder, would_overwrite
+def prepare_reports(out: Path | None, force: bool, *inputs: Path | None) -> None:
+    """Fail before a long run if the reports cannot be written, or would replace a user's file."""
+    from verifier.files.output import prepare_folder
+    from verifier.report.files import check_reports
 
     if out is not None:
-        for file in filter(None, inputs):
-            if would_overwrite(out, file):
-                raise InputError(
-                    f"the reports in {out} would overwrite {file}; choose another --out"
-                )
+        check_reports(out, filter(None, inputs), force)
         prepare_folder(out)
 
 
@@ -109,29 +129,46 @@ def private_hypothesis_home() -> Iterator[None]:
                 del os.environ["HYPOTHESIS_STORAGE_DIRECTORY"]
 
 
-def publish(results: Sequence[Result], out: Path | None, as_json: bool, seed: int = 0) -> ExitCode:
+def publish(
+    results: Sequence[Result],
+    out: Path | None,
+    as_json: bool,
+    seed: int = 0,
+    other_files: Mapping[Path, bytes] | None = None,
+) -> ExitCode:
     """Write the reports, print the results, and give the exit code."""
-    from verifier.report.files import RESULTS_FILE, render_json, write_reports
+    from verifier.report.files import render_json, write_reports
 
     command = wording.printable(shlex.join(["monocheck", *click.get_current_context().obj]))
     run = record_run(command, seed, results)
     if out is not None:
-        write_reports(run, out)
-    if as_json:
-        click.echo(render_json(run), nl=False)
-        return exit_code(results)
+        write_reports(run, out, other_files)
+    show(render_json(run).rstrip() if as_json else "\n".join(_in_words(results, out)))
+    return exit_code(results)
+
+
+def show(text: str) -> None:
+    """A reader that has seen enough, as `head` has, must not change the exit code."""
+    try:
+        click.echo(text)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _in_words(results: Sequence[Result], out: Path | None) -> Iterator[str]:
+    from verifier.report.files import RESULTS_FILE
+
     replay = None if out is None else shlex.join(["monocheck", "recheck", str(out / RESULTS_FILE)])
     in_full = len(results) <= _FEW_RESULTS
     for result in () if in_full else results:
-        click.echo(wording.one_line(result))
+        yield wording.one_line(result)
     for result in results:
         is_erratum = result.values.get("role") == "erratum" and result.method == "exhaustive"
         is_news = result.status is not Status.AS_EXPECTED and "same_cause_as" not in result.values
         if in_full or is_erratum or is_news:
-            click.echo(f"\n{wording.describe(result, replay)}")
+            yield f"\n{wording.describe(result, replay)}"
     if not in_full and (left_out := results[0].values.get("left_out")):
-        click.echo(f"\nLeft out: {'; '.join(left_out)}.")
-    click.echo(f"\n{wording.summary(results)}")
+        yield f"\nLeft out: {'; '.join(left_out)}."
+    yield f"\n{wording.summary(results)}"
     if out is not None:
-        click.echo(f"Report: {wording.printable(str(out / 'report.html'))}")
-    return exit_code(results)
+        yield f"Report: {wording.printable(str(out / 'report.html'))}"

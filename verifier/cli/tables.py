@@ -8,13 +8,18 @@ from pathlib import Path
 import click
 
 from verifier.cli import output
-from verifier.core.errors import InputError, UndecidedError
-from verifier.core.result import ExitCode, Expected, Result, Verdict
+from verifier.cli.running import results_by
+from verifier.core.errors import InputError
+from verifier.core.result import ExitCode, Result
+from verifier.core.time_limit import deadline_after
 
 
 @click.command()
 @click.argument("data", type=output.INPUT_FILE)
 @click.option("--target", required=True, metavar="COL", help="The column of labels.")
+@click.option(
+    "--increasing", multiple=True, metavar="A,B", help="Features that look like row numbers."
+)
 @click.option(
     "--decreasing", multiple=True, metavar="A,B", help="Features in which less is better."
 )
@@ -26,6 +31,8 @@ from verifier.core.result import ExitCode, Expected, Result, Verdict
 @click.option(
     "--loss", default="absolute", help="absolute, squared, zero-one, linear:ALPHA or a matrix file."
 )
+@output.true_class_option
+@click.option("--skip-missing", is_flag=True, help="Leave rows with a missing value unlabelled.")
 @click.option(
     "-o",
     "--output",
@@ -33,50 +40,72 @@ from verifier.core.result import ExitCode, Expected, Result, Verdict
     type=click.Path(dir_okay=False, path_type=Path),
     help="The repaired table.  [default: relabelled.csv among the reports]",
 )
-@output.sheet_option
-@output.json_option
-@output.out_option
+@output.table_options
+@output.header_option
+@output.time_limit_option()
+@output.report_options
 def relabel(
     data: Path,
     target: str,
+    increasing: tuple[str, ...],
     decreasing: tuple[str, ...],
     ignore: tuple[str, ...],
     order: tuple[str, ...],
     weight: str | None,
     loss: str,
+    true_class: str | None,
+    skip_missing: bool,
     file: Path | None,
     sheet: str | None,
+    encoding: str | None,
+    delimiter: str | None,
+    header: bool | None,
+    time_limit: float | None,
     as_json: bool,
     out: Path,
+    force: bool,
 ) -> ExitCode:
     """Measure how inconsistent a table is, and repair its labels optimally."""
-    from verifier.files.records import Records
-    from verifier.relabelling.relabel import Request
-    from verifier.relabelling.relabel import relabel as repair
-    from verifier.relabelling.writing import write_table
-    from verifier.report.files import REPORT_FILES
+    deadline = deadline_after(time_limit)
+    from verifier.files.grid import ReadOptions
+    from verifier.files.output import check_target
+    from verifier.files.writing import check_format, extended_table
+    from verifier.relabelling import relabel as repairing
+    from verifier.relabelling.columns import Request
+    from verifier.report.files import REPORT_FILES, check_reports
 
-    file, inputs = (
-        file or out / "relabelled.csv",
-        [path for path in (data, Path(loss)) if path.is_file()],
-    )
-    if any(file.exists() and file.samefile(path) for path in inputs):
-        raise InputError(f"{file} is an input, and is never overwritten; choose another -o")
-    if file.resolve() in [(out / name).resolve() for name in REPORT_FILES]:
-        raise InputError(f"{file} is one of the reports; choose another -o")
-    orders = {
-        name: output.names(words) for name, words in output.assignments("--order", order).items()
-    }
+    written = file or out / "relabelled.csv"
+    inputs = [path for path in (data, Path(loss)) if path.is_file()]
+    if written.resolve() in [(out / name).resolve() for name in REPORT_FILES]:
+        raise InputError(f"{written} is one of the reports; choose another -o")
+    if written.resolve().parent != out.resolve() and not written.resolve().parent.is_dir():
+        raise InputError(f"the folder of {written} does not exist")
+    check_format(written)
+    check_reports(out, inputs, force)
+    options = ReadOptions(sheet, encoding, delimiter, header)
+    orders = output.assignments("--order", order)
     request = Request(
-        target, output.names(*decreasing), output.names(*ignore), orders, weight, loss
+        target=target,
+        increasing=output.names(*increasing),
+        decreasing=output.names(*decreasing),
+        ignore=output.names(*ignore),
+        orders={name: output.names(words) for name, words in orders.items()},
+        weight=weight,
+        loss=loss,
+        true_class=true_class,
+        skip_missing=skip_missing,
     )
-    records = Records.read(data, sheet)
-    done = repair(records, request)
-    output.prepare_reports(out, *inputs)
-    write_table(records, done.columns, data, file)
-    return output.publish(
-        [replace(done.result, values=done.result.values | {"written_to": str(file)})], out, as_json
-    )
+    table: dict[Path, bytes] = {}
+
+    def work() -> list[Result]:
+        is_ours = partial(repairing.is_earlier_output, options=options)
+        check_target(written, is_ours, inputs, force)
+        done = repairing.relabel(data, options, request)
+        table[written] = extended_table(done.records, done.columns, data, written)
+        return [replace(done.result, values=done.result.values | {"written_to": str(written)})]
+
+    *_, result = results_by(deadline, repairing.RELABEL_ID, repairing.STATEMENT, work)
+    return output.publish([result], out, as_json, other_files=table if result else None)
 
 
 @click.command()
@@ -89,8 +118,7 @@ def relabel(
 @click.option("--short", is_flag=True, help="A run of seconds, with fewer settings and repeats.")
 @output.seed_option
 @output.time_limit_option()
-@output.json_option
-@output.out_option
+@output.report_options
 def reproduce(
     table: str,
     data: Path | None,
@@ -99,38 +127,24 @@ def reproduce(
     time_limit: float | None,
     as_json: bool,
     out: Path,
+    force: bool,
 ) -> ExitCode:
     """Measure a table of the ordinal classification paper again."""
-    from verifier.engines.settings import choose_settings
-    from verifier.experiments import tables
-
+    deadline = deadline_after(time_limit)
     if table != "table2" and find_spec("sklearn") is None:
         raise InputError("this table needs scikit-learn; install the extra `sklearn`")
     if (table == "table4") != (data is not None):
         raise InputError("table4, and only table4, needs --data")
-    tick = choose_settings(seed=seed, time_limit=time_limit).seconds_left
-    measure = (
-        partial(tables.table_4, data)
-        if data
-        else tables.table_1
-        if table == "table1"
-        else tables.table_2
-    )
-    output.prepare_reports(out)
-    try:
-        results = measure(seed, short, tick)
-    except UndecidedError as error:
-        scope = f"nothing shown, because {error}"
-        results = [
-            Result(
-                f"reproduce.{table}",
-                "The table is measured.",
-                Expected.HOLDS,
-                "experiment",
-                Verdict.UNDECIDED,
-                scope,
-                0,
-                0,
-            )
-        ]
+    output.prepare_reports(out, force)
+
+    def measure() -> list[Result]:
+        from verifier.core.exact import whole
+        from verifier.experiments import tables
+
+        whole(seed, "the seed", 0)
+        if data is not None:
+            return tables.table_4(data, seed, short)
+        return tables.table_1(seed, short) if table == "table1" else tables.table_2(seed, short)
+
+    results = results_by(deadline, f"reproduce.{table}", "The table is measured.", measure)
     return output.publish(results, out, as_json, seed)

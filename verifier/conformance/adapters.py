@@ -1,5 +1,6 @@
 """Ready adapters. Each imports its library when it is called."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -75,6 +76,8 @@ class XGBoost(_Constrained):
 
 
 class CatBoost(_Constrained):
+    supports = replace(_Constrained.supports, constant_data=False)
+
     def make(self, constraints: list[int]) -> Any:
         from catboost import CatBoostRegressor
 

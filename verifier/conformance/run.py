@@ -1,9 +1,8 @@
 """`verifier.check_implementation`."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -19,8 +18,8 @@ from verifier.conformance.workers import Worker
 from verifier.core.errors import InputError, UndecidedError
 from verifier.core.exact import shown, whole
 from verifier.core.result import Expected, Result, Results, Verdict
+from verifier.core.time_limit import NEVER, deadline_after, seconds_until
 from verifier.core.wording import counted
-from verifier.engines.settings import deadline_after, seconds_until
 
 CALL_SECONDS = 60
 _SHRINK_CALLS = 600
@@ -34,8 +33,10 @@ def statement(contract: str, check: NamedCheck) -> str:
 
 @dataclass
 class _Tally:
-    seen: set[bytes]
+    seen: set[bytes] = field(default_factory=set)
     skipped: int = 0
+    # For each input that was refused, the features that it needs and that are not declared.
+    refused: dict[bytes, set[str]] = field(default_factory=dict)
     failure: tuple[Case, Fault] | None = None
 
 
@@ -56,8 +57,10 @@ class Session:
         self.checks = [check for check in CHECKS if check.applies(contract, self.supports)]
         self.known, self.seed = dict(known_failures or {}), whole(seed, "the seed", 0)
         deadline_after(call_seconds)
-        self.call_seconds, self.deadline = call_seconds, float("inf")
-        self.refused, self.deaths = Counter[str](), 0
+        self.call_seconds, self.deadline = call_seconds, NEVER
+        self.deaths = 0
+        # The features of the inputs that were not refused.
+        self._answered: set[str] = set()
         for name, reason in self.known.items():
             if name not in (names := [check.name for check in self.checks]) or not reason:
                 raise InputError(
@@ -75,11 +78,23 @@ class Session:
             limits.declared(f) is False for f in case.needs()
         )
 
-    def _is_excused(self, case: Case, fault: Fault | None) -> bool:
-        tried = [feature for feature in case.needs() if self.supports.declared(feature) is None]
-        return bool(fault and fault.kind is Kind.REFUSAL and tried)
+    def _undeclared(self, case: Case) -> set[str]:
+        return {feature for feature in case.needs() if self.supports.declared(feature) is None}
+
+    def _may_be_unsupported(self, case: Case, fault: Fault | None) -> bool:
+        return bool(fault and fault.kind is Kind.REFUSAL and self._undeclared(case))
 
     def _fault(self, case: Case, twice: bool) -> Fault | None:
+        answer = self._answer(case)
+        if isinstance(answer, Fault):
+            return answer
+        if twice and repr(again := self._answer(case)) != repr(answer):
+            received = again.received if isinstance(again, Fault) else again
+            return Fault(Kind.UNSTABLE, "the same input must get the same answer", answer, received)
+        return judge(case, self.supports, answer)
+
+    def _answer(self, case: Case) -> Any | Fault:
+        self.worker.start(self.deadline)
         seconds = min(self.call_seconds, seconds_until(self.deadline))
         answer = self.worker.call(case, seconds)
         if isinstance(answer, Fault):
@@ -90,11 +105,7 @@ class Session:
                     f"there was no answer in {seconds:.3g} s on {len(case.y):,} rows"
                 )
             self.deaths += answer.is_fatal * (_MOST_DEATHS if answer.kind is Kind.HANG else 1)
-            return answer
-        if twice and repr(again := self.worker.call(case, seconds)) != repr(answer):
-            received = again.received if isinstance(again, Fault) else again
-            return Fault(Kind.UNSTABLE, "the same input must get the same answer", answer, received)
-        return judge(case, self.supports, answer)
+        return answer
 
     def _search(self, check: NamedCheck, tally: _Tally) -> None:
         def fails(drawn: Case) -> bool:
@@ -102,16 +113,15 @@ class Session:
             key = b"|".join(np.asarray(value).tobytes() for value in case.arguments().values())
             if tally.failure or key in tally.seen:
                 return tally.failure is not None
-            fault = (
-                None
-                if (is_out := self._is_declared_out(case))
-                else self._fault(case, check.name == "stability")
-            )
-            if is_out or self._is_excused(case, fault):
+            if self._is_declared_out(case):
                 tally.skipped += 1
-                self.refused.update([" with ".join(sorted(case.needs()))] * (not is_out))
+                return False
+            fault = self._fault(case, check.name == "stability")
+            if self._may_be_unsupported(case, fault):
+                tally.refused[key] = self._undeclared(case)
                 return False
             tally.seen.add(key)
+            self._answered |= case.needs()
             tally.failure = (case, fault) if fault else None
             return fault is not None
 
@@ -135,7 +145,9 @@ class Session:
                 return False
             faults.extend(
                 [found]
-                if found and found.kind is fault.kind and not self._is_excused(candidate, found)
+                if found
+                and found.kind is fault.kind
+                and not self._may_be_unsupported(candidate, found)
                 else []
             )
             return faults[-1] is found
@@ -144,13 +156,15 @@ class Session:
 
     def run(self, check: NamedCheck) -> Result | None:
         """`None` if every case of the check was left out."""
-        started, tally, reason = time.perf_counter(), _Tally(set()), ""
+        started, tally, reason = time.perf_counter(), _Tally(), ""
         try:
             if self.deaths >= _MOST_DEATHS:
                 raise UndecidedError("the implementation hung, or ended its process too often")
             self._search(check, tally)
         except UndecidedError as error:
             reason = str(error)
+        if tally.refused and not reason:
+            reason = self._what_to_declare(list(tally.refused.values()))
         if not (tally.seen or reason):
             return None
         scope = (
@@ -176,6 +190,21 @@ class Session:
         )
         result = self._refuted(result, *tally.failure) if tally.failure else result
         return replace(result, seconds=round(time.perf_counter() - started, 3))
+
+    def _what_to_declare(self, refusals: list[set[str]]) -> str:
+        """The fewest features, roughly, that explain all these refusals."""
+        features: set[str] = set()
+        for needs in sorted(refusals, key=len):
+            if not needs & features:
+                features |= needs - self._answered or needs
+        declarations = [f"{name}=no" for name in sorted(features.difference(LOSS_KINDS))]
+        if features.intersection(LOSS_KINDS):
+            declarations.append(f"losses={','.join(k for k in LOSS_KINDS if k not in features)}")
+        options = " ".join(f"--supports {declaration}" for declaration in declarations)
+        return (
+            f"it refused {counted(len(refusals), 'input')} of a kind that it does not declare. If "
+            f"that is meant, declare it with {options}, or the same in Supports(...)"
+        )
 
     def _refuted(self, result: Result, found: Case, first: Fault) -> Result:
         case, fault = self._shrunk(found, first)
@@ -212,15 +241,33 @@ class Session:
                 for kind in LOSS_KINDS
                 if has_loss and limits.declared(kind) is False
             ),
-            *(
-                f"{count} refused inputs with {features}"
-                for features, count in self.refused.items()
-            ),
             *["values at the limits of floats"]
             * (not limits.extremes and self.contract != "bayes"),
             *["equality with multiple isotonic regression"] * (not limits.exact),
             *[f"more than {limits.max_rows:,} rows"] * (limits.max_rows < Supports.max_rows),
         ]
+
+    def results(
+        self, time_limit: float | None, progress: Callable[[int, int, str], None]
+    ) -> Iterator[Result]:
+        """Each check's result, as it comes."""
+        self.deadline = deadline_after(time_limit)
+        try:
+            for done, check in enumerate(self.checks):
+                progress(done, len(self.checks), check.name)
+                result = self.run(check)
+                if result is not None:
+                    yield result
+        finally:
+            self.worker.close()
+
+    def summed_up(self, results: list[Result]) -> Results:
+        if not results:
+            raise InputError("the declared support leaves no input to test")
+        first, *rest = results
+        left_out = self.left_out({result.id.rpartition(".")[2] for result in results})
+        first = replace(first, values=first.values | {"left_out": left_out})
+        return Results(_grouped([first, *rest]))
 
 
 def _grouped(results: list[Result]) -> list[Result]:
@@ -248,16 +295,4 @@ def check_implementation(
     """Run every check of a contract on a function or a `Command`. The results are true only if
     all came out as expected; `known_failures` maps a check's name to the reason why it fails."""
     session = Session(implementation, contract, supports, known_failures, seed, call_seconds)
-    results: list[Result] = []
-    session.deadline = deadline_after(time_limit) or float("inf")
-    try:
-        for done, check in enumerate(session.checks):
-            progress(done, len(session.checks), check.name)
-            results += filter(None, [session.run(check)])
-    finally:
-        session.worker.close()
-    if not results:
-        raise InputError("the declared support leaves no input to test")
-    left_out = session.left_out({result.id.rpartition(".")[2] for result in results})
-    results[0] = replace(results[0], values=results[0].values | {"left_out": left_out})
-    return Results(_grouped(results))
+    return session.summed_up(list(session.results(time_limit, progress)))

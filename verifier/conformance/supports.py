@@ -14,7 +14,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 @dataclass(frozen=True)
 class Supports:
     """`True` demands a feature and `False` leaves it out. With `None` it is tried: an answer must
-    be right, but a refusal is only listed. An instance also serves as a decorator."""
+    be right, and a refusal leaves the check undecided. An instance also serves as a decorator."""
 
     weights: bool | None = None
     zero_weights: bool | None = None

@@ -19,7 +19,7 @@ def _run(session: Session, check: NamedCheck, implementation: Any) -> None:
         raise TypeError("call the check with the implementation that came with it")
     result = session.run(check)
     if result is None:
-        pytest.skip("the implementation refuses, or declares that it lacks, what this check needs")
+        pytest.skip("the implementation declares that it lacks what this check needs")
     if result.status is not Status.AS_EXPECTED:
         pytest.fail(describe(result), pytrace=False)
     if check.name in session.known:

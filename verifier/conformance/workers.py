@@ -5,7 +5,6 @@ import json
 import os
 import queue
 import shlex
-import signal
 import subprocess
 import sys
 import tempfile
@@ -21,7 +20,9 @@ import cloudpickle
 
 from verifier.conformance.case import Case, Fault, Kind
 from verifier.conformance.supports import Supports
-from verifier.core.errors import InputError
+from verifier.core.errors import InputError, UndecidedError
+from verifier.core.time_limit import RAN_OUT, has_passed, seconds_until
+from verifier.engines.children import Child
 
 _START_SECONDS = 120
 _LONGEST_REPLY = 1 << 27
@@ -38,14 +39,21 @@ class Command:
     @property
     def arguments(self) -> list[str]:
         try:
-            words = (
-                shlex.split(self.line) if isinstance(self.line, str) else list(map(str, self.line))
-            )
+            words = _split(self.line) if isinstance(self.line, str) else list(map(str, self.line))
         except ValueError as error:
             raise InputError(f"the command cannot be read: {error}") from None
         if not words:
             raise InputError("the command is empty")
         return words
+
+
+def _split(line: str) -> list[str]:
+    lexer = shlex.shlex(line, posix=True)
+    lexer.whitespace_split = True
+    lexer.commenters = ""
+    if sys.platform == "win32":  # there a backslash is part of a path
+        lexer.escape = ""
+    return list(lexer)
 
 
 def request_line(case: Case) -> str:
@@ -69,42 +77,44 @@ def _pickled(function: Any) -> bytes:
 
 
 class Worker:
-    """Starts on first use, and again after each death."""
+    """To be started before each call, since the last one may have ended it."""
 
     def __init__(self, implementation: Any) -> None:
         if not isinstance(implementation, Command) and not callable(implementation):
             raise InputError("the implementation must be a function or a Command")
         self.implementation = implementation
-        self._process: subprocess.Popen[bytes] | None = None
+        self._child: Child | None = None
         self._resources = ExitStack()
 
-    def _start(self) -> None:
-        is_program = isinstance(self.implementation, Command)
-        ours = [sys.executable, "-P", str(Path(__file__).with_name("serve.py"))]
+    def start(self, deadline: float) -> None:
+        """Unless it is running."""
+        if self._child is not None:
+            return
+        if isinstance(self.implementation, Command):
+            self._launch(self.implementation.arguments)
+            return
+        function = base64.b64encode(_pickled(self.implementation)).decode()
+        seconds = min(_START_SECONDS, seconds_until(deadline))
+        self._launch([sys.executable, "-P", str(Path(__file__).with_name("serve.py"))])
+        if not self._exchange(json.dumps({"path": sys.path, "function": function}), seconds):
+            if has_passed(deadline):
+                self.close()
+                raise UndecidedError(RAN_OUT)
+            raise InputError(
+                f"the implementation cannot be loaded in another process: {self._death()}"
+            )
+
+    def _launch(self, arguments: Sequence[str]) -> None:
         self._errors: IO[bytes] = self._resources.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         try:
-            self._process = process = subprocess.Popen(
-                self.implementation.arguments if is_program else ours,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=self._errors,
-                start_new_session=True,
-            )
+            self._child = Child(arguments, self._errors)
         except OSError as error:
             raise InputError(f"the command cannot be started: {error}") from None
         self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._replies: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         threading.Thread(
-            target=_relay, args=(process, self._requests, self._replies), daemon=True
+            target=_relay, args=(self._child, self._requests, self._replies), daemon=True
         ).start()
-        if not is_program:
-            function = base64.b64encode(_pickled(self.implementation)).decode()
-            if not self._exchange(
-                json.dumps({"path": sys.path, "function": function}), _START_SECONDS
-            ):
-                raise InputError(
-                    f"the implementation cannot be loaded in another process: {self._death()}"
-                )
 
     def _exchange(self, line: str, seconds: float) -> bytes | None:
         """The reply; empty if the process ended, and `None` if time ran out."""
@@ -115,18 +125,16 @@ class Worker:
             return None
 
     def _death(self) -> str:
-        assert self._process is not None
+        assert self._child is not None
         with suppress(subprocess.TimeoutExpired):
-            self._process.wait(1)
-        code = self._process.returncode
+            self._child.process.wait(1)
+        code = self._child.process.returncode
         self._errors.seek(max(0, self._errors.seek(0, os.SEEK_END) - 400))
         last_words = self._errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         self.close()
         return f"exit status {code}" + f": {last_words}" * bool(last_words)
 
     def call(self, case: Case, seconds: float) -> Any | Fault:
-        if self._process is None:
-            self._start()
         line = self._exchange(request_line(case), seconds)
         if line is None:
             self.close()
@@ -161,28 +169,21 @@ class Worker:
         )
 
     def close(self) -> None:
-        if self._process is not None:
+        if self._child is not None:
             self._requests.put(b"")
-            with suppress(OSError):
-                if hasattr(os, "killpg") and self._process.returncode is None:
-                    os.killpg(self._process.pid, signal.SIGKILL)
-                self._process.kill()
-            self._process.wait()
-            self._process = None
+            self._child.kill()
+            self._child = None
         self._resources.close()
 
 
 def _relay(
-    process: subprocess.Popen[bytes],
-    requests: queue.SimpleQueue[bytes],
-    replies: queue.SimpleQueue[bytes],
+    child: Child, requests: queue.SimpleQueue[bytes], replies: queue.SimpleQueue[bytes]
 ) -> None:
     """In a thread, since writing to a stuck process blocks just as reading does."""
-    assert process.stdin is not None
-    assert process.stdout is not None
-    with suppress(OSError), process.stdin, process.stdout:
+    with suppress(OSError):
         while request := requests.get():
-            process.stdin.write(request)
-            process.stdin.flush()
-            replies.put(process.stdout.readline(_LONGEST_REPLY))
+            child.requests.write(request)
+            child.requests.flush()
+            replies.put(child.replies.readline(_LONGEST_REPLY))
+    child.close_pipes()
     replies.put(b"")

@@ -56,9 +56,12 @@ def _read_ratio(text: str) -> Fraction:
     return Fraction(int(Decimal(found[1])), int(Decimal(found[2])))
 
 
-def ratio_text(number: Fraction) -> str:
+def ratio_text(number: Fraction | int) -> str:
     """Like `str`, for any number of digits."""
-    return "/".join(f"{Decimal(part):f}" for part in number.as_integer_ratio()).removesuffix("/1")
+    try:
+        return str(number)
+    except ValueError:
+        return "/".join(f"{Decimal(n):f}" for n in number.as_integer_ratio()).removesuffix("/1")
 
 
 def whole(value: object, what: str, low: int | None = None, high: int | None = None) -> int:
@@ -90,9 +93,9 @@ def shown(value: object) -> str:
     """A value as a message quotes it: short, and on one line."""
     if isinstance(value, np.generic):
         value = value.item()
-    return " ".join(
-        (ratio_text(value)[:60] if isinstance(value, Fraction) else reprlib.repr(value)).split()
-    )
+    if isinstance(value, Fraction | int):
+        return ratio_text(value)[:60]
+    return " ".join(reprlib.repr(value).split())
 
 
 def integer_type(bound: int) -> type[Any]:

@@ -1,17 +1,21 @@
 """Loss matrices with exact entries."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import Any, Self
 
 from verifier.core import loss_conditions as conditions
 from verifier.core.errors import InputError
-from verifier.core.exact import Number, Ratios, listed, rational, whole
+from verifier.core.exact import Number, Ratios, listed, ratio_text, rational, whole
+from verifier.core.names import Places, align_axes, in_words, value_key
+from verifier.core.rounding import Rounded, rounded_cells
+from verifier.core.time_limit import seconds_left
 
 MAX_CLASSES = 2_000
 MAX_POWER = 100
+_MOST_READINGS_LISTED = 20
 
 
 def class_count(classes: object) -> int:
@@ -30,14 +34,31 @@ def read_alpha(alpha: object) -> Fraction:
 class Loss:
     """A square table of costs. Rows are true classes and columns predictions, both from 1 to K.
 
+    A data frame's labels name the classes, and numbered classes are put in rising order.
+
     >>> loss = Loss([[0, 1, "5/2"], [1, 0, 1], [2, 1, 0]])
     >>> loss(1, 3), loss.is_monotone()
     (Fraction(5, 2), True)
     """
 
     rows: tuple[tuple[Fraction, ...], ...]
+    # Empty if the classes were given no names.
+    names: tuple[str, ...] = field(compare=False)
+    # The costs as they were given, whose types and digits tell which of them are rounded.
+    _given: Sequence[Sequence[object]] = field(compare=False)
 
     def __init__(self, rows: Any) -> None:
+        names = _frame_names(rows) if hasattr(rows, "columns") else ([], [])
+        self._read(rows, *names)
+
+    @classmethod
+    def with_names(cls, rows: Any, row_names: Sequence[str], column_names: Sequence[str]) -> Self:
+        """Either list of names may be empty."""
+        loss = cls.__new__(cls)
+        loss._read(rows, row_names, column_names)
+        return loss
+
+    def _read(self, rows: Any, row_names: Sequence[str], column_names: Sequence[str]) -> None:
         table = [listed(row, "each row of a loss") for row in listed(rows, "a loss")]
         class_count(len(table))
         for y, row in enumerate(table, 1):
@@ -46,13 +67,13 @@ class Loss:
                     f"a loss must be square, but it has {len(table)} rows "
                     f"and row {y} has {len(row)} entries"
                 )
-        exact = tuple(
-            tuple(
-                rational(cost, f"row {y}, column {k} of the loss") for k, cost in enumerate(row, 1)
-            )
-            for y, row in enumerate(table, 1)
-        )
-        object.__setattr__(self, "rows", exact)
+        exact = [_exact_row(row, y) for y, row in enumerate(table, 1)]
+        names: list[str] = []
+        if row_names or column_names:
+            names, down, across = align_axes(row_names, column_names)
+            table = [[table[y][k] for k in across] for y in down]
+            exact = [tuple(exact[y][k] for k in across) for y in down]
+        vars(self).update(rows=tuple(exact), names=tuple(names), _given=table)
 
     @classmethod
     def from_function(cls, classes: int, cost: Callable[[int, int], Number]) -> Self:
@@ -99,6 +120,54 @@ class Loss:
         """The matrix as integers over one denominator."""
         return Ratios.of(self.rows)
 
+    def for_classes(self, classes: Sequence[Hashable]) -> "Loss":
+        """With these classes, from the lowest up, as 1 to K. Names are matched if it has any."""
+        if not self.names:
+            if self.classes != len(classes):
+                raise InputError(f"the loss has {self.classes} classes, not {len(classes)}")
+            return self
+        places = Places(self.names)
+        found = [at for at in map(places.of, classes) if at is not None]
+        if len(set(found)) != len(classes) or len(classes) != self.classes:
+            raise InputError(
+                f"the loss names the classes {in_words(self.names)}, which are not "
+                f"{in_words(classes)}; give both the same classes"
+            )
+        return Loss([[self._given[y][k] for k in found] for y in found])
+
+    @cached_property
+    def rounding(self) -> Mapping[tuple[int, int], Rounded]:
+        """The costs that are rounded floats, by row and column from 0."""
+        return rounded_cells(self._given)
+
+    def as_meant(self) -> "Loss":
+        """With simple fractions in place of the rounded floats, if there is one for each."""
+        if not self._has_simple_reading:
+            return self
+        rows = [list(row) for row in self.rows]
+        for (y, k), rounded in self.rounding.items():
+            rows[y][k] = rounded.fraction or Fraction(0)
+        meant = Loss(rows)
+        # The reading may be wrong, so these costs stay in doubt by as much again.
+        doubts = {cell: Rounded(2 * r.radius, None) for cell, r in self.rounding.items()}
+        vars(meant).update(names=self.names, rounding=doubts)
+        return meant
+
+    @property
+    def _has_simple_reading(self) -> bool:
+        fractions = [rounded.fraction for rounded in self.rounding.values()]
+        return bool(fractions) and all(fraction is not None for fraction in fractions)
+
+    def remarks_on_rounding(self) -> dict[str, object]:
+        """What a result that rests on `as_meant` must say."""
+        if not self._has_simple_reading:
+            return {}
+        readings = {self._given[y][k]: r.fraction for (y, k), r in self.rounding.items()}
+        lines = [f"{given} as {fraction}" for given, fraction in readings.items()]
+        if len(lines) > _MOST_READINGS_LISTED:
+            lines[_MOST_READINGS_LISTED:] = [f"and {len(lines) - _MOST_READINGS_LISTED:,} more"]
+        return {"read_as": lines}
+
     @cached_property
     def _integer_rows(self) -> Sequence[Sequence[int]]:
         rows: list[list[int]] = self.scaled.numerators.tolist()
@@ -128,6 +197,26 @@ class Loss:
         return f"Loss({[[literal(cost) for cost in row] for row in self.rows]})"
 
 
+def _exact_row(row: Sequence[object], y: int) -> tuple[Fraction, ...]:
+    seconds_left()
+    return tuple(
+        cost if type(cost) is Fraction else rational(cost, f"row {y}, column {k} of the loss")
+        for k, cost in enumerate(row, 1)
+    )
+
+
+def _frame_names(frame: Any) -> tuple[list[str], list[str]]:
+    """The labels 0, 1, ... that pandas makes up name nothing, unless the other side has them."""
+    axes = [frame.index, frame.columns] if hasattr(frame, "index") else [[], frame.columns]
+    rows, columns = ([str(label) for label in axis] for axis in axes)
+    are_made_up = [
+        type(axis).__name__ == "RangeIndex" and (axis.start, axis.step) == (0, 1) for axis in axes
+    ]
+    if not all(are_made_up) and set(map(value_key, rows)) == set(map(value_key, columns)):
+        return rows, columns
+    return [] if are_made_up[0] else rows, [] if are_made_up[1] else columns
+
+
 def literal(number: Fraction) -> int | str:
     """The shortest argument from which the core types read `number` back."""
-    return number.numerator if number.denominator == 1 else str(number)
+    return number.numerator if number.denominator == 1 else ratio_text(number)

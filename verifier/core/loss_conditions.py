@@ -6,6 +6,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
+from verifier.core.time_limit import seconds_left
+
 Rows: TypeAlias = Sequence[Sequence[Any]]
 
 
@@ -38,6 +40,7 @@ def standing_assumptions(rows: Rows) -> Iterator[Any]:
 def slacks(rows: Rows) -> Iterator[tuple[tuple[int, int], Any]]:
     """For each cell (y, k), the left side of condition (7) less its right side."""
     for y in range(1, len(rows)):
+        seconds_left()
         this, following = rows[y - 1], rows[y]
         for k in range(1, len(rows)):
             yield (y, k), (this[k] - this[k - 1]) - (following[k] - following[k - 1])

@@ -69,6 +69,14 @@ class Result:
         # Sampling that misses an expected counterexample does not show that there is none.
         return Status.OPEN if self.verdict is Verdict.SAMPLED else Status.CONTRADICTED
 
+    def __bool__(self) -> bool:
+        """True only if it came out as expected, so that `assert result` is a test."""
+        return self.status is Status.AS_EXPECTED
+
+    def assert_passed(self) -> None:
+        __tracebackhide__ = True
+        Results([self]).assert_passed()
+
 
 @dataclass(frozen=True)
 class Run:
@@ -118,5 +126,5 @@ class Results(tuple[Result, ...]):
 
         __tracebackhide__ = True
         if not self:
-            first = (result for result in self.failures if "same_cause_as" not in result.values)
-            raise AssertionError("\n\n".join(map(describe, first)))
+            first = [result for result in self.failures if "same_cause_as" not in result.values]
+            raise AssertionError("\n\n".join(map(describe, first or self.failures)))

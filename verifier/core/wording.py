@@ -18,8 +18,9 @@ _NOT_LISTED = {
     *("posets", "cases_on_posets", "tied_preorders", "cases_on_tied_preorders"),
     *("risks", "axis", "marked", "needs_proof", "question", "feature", "direction"),
     *("heat_map", "consequences", "explanation", "end_points", "snippet"),
-    *("headline", "cause", "judged_with"),
+    *("headline", "cause", "judged_with", "categories"),
 }
+_ONE_ITEM_A_LINE = ("left_out", "notes", "violating_pairs", "region", "domain", "read_as", "orders")
 
 
 def printable(text: str) -> str:
@@ -56,6 +57,8 @@ def listed_values(result: Result) -> dict[str, Any]:
     values = {
         key: value for key, value in result.values.items() if key not in _NOT_LISTED and value != []
     }
+    if "loss" in (result.witness or {}):
+        values.pop("matrix", None)
     if "risks" in result.values:
         first = list(result.values["risks"].items())[:_LONGEST_LIST]
         values["first_risks"] = [[f"n = {size}", risk] for size, risk in first]
@@ -69,6 +72,8 @@ def listed_values(result: Result) -> dict[str, Any]:
 
 def _short(text: str, digits: int = 7) -> str:
     """A fraction with a long denominator as a decimal; the JSON keeps it exact."""
+    if re.fullmatch(r"-?[0-9]{100,}", text):
+        return f"≈{Decimal(text):.12g}"
     found = re.fullmatch(rf"(-?[0-9]+)/([0-9]{{{digits},}})", text)
     return f"≈{Decimal(found[1]) / Decimal(found[2]):.12g}" if found else text
 
@@ -96,7 +101,7 @@ def witness_rows(witness: Mapping[str, Any]) -> Iterator[tuple[str, list[str]]]:
             yield from witness_rows(
                 {k: value[k] for k in ("labels", "distributions") if k in value}
             )
-        elif key in ("left_out", "notes", "violating_pairs", "region", "domain"):
+        elif key in _ONE_ITEM_A_LINE:
             yield from ((name * (at == 0), [inline(item)]) for at, item in enumerate(value))
         elif key == "diagnosis":
             cells = (

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from contextlib import suppress
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from operator import mul
 from typing import Any
 
@@ -12,7 +12,10 @@ from mpmath.ctx_iv import MPIntervalContext
 from sympy.polys.polyerrors import NotAlgebraic
 
 from verifier.core.errors import UndecidedError
+from verifier.core.time_limit import NEVER, deadline_after
+from verifier.engines.isolation import run_isolated
 
+_FEW_ROOTS = 4
 _PRECISIONS = (64, 256, 2048)
 _MAX_PIECES = 10_000
 
@@ -85,8 +88,16 @@ def _is_zero(number: Any) -> bool:
     expanded = sympy.expand_log(sympy.expand(number), factor=True)
     if expanded == 0 or sympy.cancel(expanded) == 0:
         return True
+    deadline = deadline_after(None)
+    if len(expanded.atoms(sympy.Pow)) <= _FEW_ROOTS or deadline == NEVER:
+        return _is_algebraic_zero(expanded)
+    return run_isolated(partial(_is_algebraic_zero, expanded), deadline)
+
+
+def _is_algebraic_zero(number: Any) -> bool:
+    """The time that this takes doubles and more with each root in the number."""
     with suppress(NotAlgebraic, NotImplementedError):
-        return bool(sympy.minimal_polynomial(expanded).is_Symbol)
+        return bool(sympy.minimal_polynomial(number).is_Symbol)
     return False
 
 

@@ -1,47 +1,95 @@
-"""Running our own function in a process that can be stopped: z3 and sympy can overrun a limit."""
+"""Calling a function in another Python process, which can be stopped whatever it is doing."""
 
+import os
 import pickle
-import subprocess
 import sys
+import threading
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Self, TypeVar
 
-from verifier.core.errors import InputError, UndecidedError
+import cloudpickle
+
+from verifier.core.errors import UndecidedError
+from verifier.core.time_limit import RAN_OUT, has_passed, seconds_to_cut_off, until
+from verifier.engines.children import Child
 
 Value = TypeVar("Value")
 
 
-def run_isolated(
-    function: Callable[..., Value], arguments: tuple[Any, ...], seconds: float
-) -> Value:
-    """`function(*arguments)`, or `UndecidedError` if it has not returned in time."""
-    command = [sys.executable, "-P", "-m", __name__]
-    try:
-        done = subprocess.run(
-            command,
-            input=pickle.dumps((function, arguments)),
-            capture_output=True,
-            timeout=min(seconds, 1_000_000),
-            check=False,
-        )
-    except subprocess.TimeoutExpired:
-        raise UndecidedError("the time limit ran out") from None
-    if done.returncode != 0:
-        last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        raise UndecidedError(f"the search ended abnormally ({last_line or done.returncode})")
-    outcome: Value | Exception = pickle.loads(done.stdout)
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
+class ProcessEndedError(UndecidedError):
+    """The process crashed or was killed before it answered."""
+
+
+class Interpreter:
+    """One child process, which takes calls one after another until it is closed or lost."""
+
+    def __init__(self) -> None:
+        self._child = Child([sys.executable, "-P", "-m", __name__])
+        pickle.dump(sys.path, self._child.requests)
+
+    def call(self, work: Callable[[], Value], deadline: float) -> Value:
+        """What `work` returns or raises. `UndecidedError` if it is cut off at the deadline."""
+        request = cloudpickle.dumps((work, deadline))
+        timer = threading.Timer(seconds_to_cut_off(deadline), self.kill)
+        timer.daemon = True
+        timer.start()
+        try:
+            self._child.requests.write(request)
+            self._child.requests.flush()
+            outcome: Value | Exception = pickle.load(self._child.replies)
+        except (OSError, EOFError, pickle.UnpicklingError):
+            self.kill()
+            if has_passed(deadline):
+                raise UndecidedError(RAN_OUT) from None
+            status = self._child.process.returncode
+            raise ProcessEndedError(f"its process ended with the status {status}") from None
+        finally:
+            timer.cancel()
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    @property
+    def is_alive(self) -> bool:
+        return self._child.process.poll() is None
+
+    def kill(self) -> None:
+        self._child.kill()
+
+    def close(self) -> None:
+        self._child.kill()
+        self._child.close_pipes()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def run_isolated(work: Callable[[], Value], deadline: float) -> Value:
+    """For work that may not look at the clock: z3, sympy, or a user's code."""
+    with Interpreter() as interpreter:
+        return interpreter.call(work, deadline)
 
 
 def _serve() -> None:
-    function, arguments = pickle.load(sys.stdin.buffer)
-    try:
-        outcome = function(*arguments)
-    except (InputError, UndecidedError) as error:
-        outcome = error
-    pickle.dump(outcome, sys.stdout.buffer)
+    # What the work prints or reads must not touch the calls and their answers.
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.path[:] = pickle.load(requests)
+    while requests.peek(1):
+        work, deadline = pickle.load(requests)
+        try:
+            with until(deadline):
+                outcome = work()
+        except Exception as error:
+            outcome = error
+        sys.stdout.flush()
+        replies.write(cloudpickle.dumps(outcome))
+        replies.flush()
 
 
 if __name__ == "__main__":

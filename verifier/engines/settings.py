@@ -1,10 +1,10 @@
 """How hard a run tries."""
 
-import time
 from dataclasses import dataclass, replace
 
-from verifier.core.errors import InputError, UndecidedError
+from verifier.core.errors import InputError
 from verifier.core.exact import shown, whole
+from verifier.core.time_limit import NEVER, deadline_after, seconds_until
 
 MAX_SWEEP_POINTS = 10
 
@@ -21,8 +21,9 @@ class Settings:
     # Shrinking a random witness often takes longer than finding it.
     shrink: bool = True
     seed: int = 0
-    # On the clock of `time.time`, which worker processes share.
-    deadline: float | None = None
+    # The size that the user asked for, which their own claims take whatever their labels.
+    max_points: int | None = None
+    deadline: float = NEVER
 
     def seconds_left(self) -> float:
         return seconds_until(self.deadline)
@@ -57,19 +58,5 @@ def choose_settings(
     settings = replace(PROFILES[profile], seed=whole(seed, "the seed", 0))
     if max_points is not None:
         points = whole(max_points, "the number of points", 1, MAX_SWEEP_POINTS)
-        settings = replace(settings, two_label_points=points)
+        settings = replace(settings, two_label_points=points, max_points=points)
     return replace(settings, deadline=deadline_after(time_limit))
-
-
-def deadline_after(time_limit: float | None) -> float | None:
-    if time_limit is not None and not time_limit > 0:
-        raise InputError(f"the time limit is {time_limit}; it must be a positive number of seconds")
-    return None if time_limit is None else time.time() + time_limit
-
-
-def seconds_until(deadline: float | None) -> float:
-    """The time that remains; raises `UndecidedError` if none does."""
-    left = float("inf") if deadline is None else deadline - time.time()
-    if left <= 0:
-        raise UndecidedError("the time limit ran out")
-    return left

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, TypeAlias
 
@@ -65,7 +66,8 @@ def solve(
         value = model.eval(term, model_completion=True)
         if not z3.is_rational_value(value):
             raise UndecidedError("z3's model has an irrational value")
-        return Fraction(value.as_string())
+        # Through Decimal, since int refuses thousands of digits.
+        return Fraction(*(int(Decimal(part)) for part in value.as_string().split("/")))
 
     return value_of
 

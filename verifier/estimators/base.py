@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from verifier.core.columns import Features, level_codes
 from verifier.core.errors import InputError
-from verifier.core.exact import Array, shown
+from verifier.core.exact import Array
+from verifier.core.names import find_features
 from verifier.solvers.extension import extensions
 
 
@@ -35,18 +36,10 @@ class IsotonicEstimator(BaseEstimator):  # type: ignore[misc]
     ) -> tuple[Array, Array]:
         """Keep the rows of positive weight as `X_`, and return their targets and weights."""
         X, y = validate_data(self, self._coded(X, reset=True), y, dtype=np.float64, **checks)
-        names = list(getattr(self, "feature_names_in_", ()))
+        unnamed = [f"x{at}" for at in range(X.shape[1])]
+        names = list(getattr(self, "feature_names_in_", unnamed))
         self.signs_ = np.ones(X.shape[1])
-        for feature in (
-            [self.decreasing] if isinstance(self.decreasing, str) else self.decreasing or ()
-        ):
-            if feature not in names and (
-                isinstance(feature, bool) or feature not in range(X.shape[1])
-            ):
-                raise InputError(
-                    f"the decreasing feature {shown(feature)} is no name or position in X"
-                )
-            self.signs_[names.index(feature) if feature in names else feature] = -1
+        self.signs_[find_features(self.decreasing, names, "feature of X")] = -1
         weights = (
             np.ones(len(y))
             if sample_weight is None

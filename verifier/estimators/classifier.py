@@ -1,6 +1,5 @@
 """Isotonic classification, direct or plug-in, as a scikit-learn estimator."""
 
-import warnings
 from fractions import Fraction
 from typing import Any, Self
 
@@ -8,14 +7,14 @@ import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-from verifier.core.columns import exact_column
 from verifier.core.errors import InputError
-from verifier.core.exact import Array, Ratios, shown
+from verifier.core.exact import Array, Ratios
 from verifier.core.loss import Loss
 from verifier.estimators.base import IsotonicEstimator
+from verifier.estimators.labels import read_labels
 from verifier.reference.bayes import scaled_risks
 from verifier.solvers.classification import isotonic_classification
-from verifier.solvers.costs import read_costs
+from verifier.solvers.costs import loss_between
 from verifier.solvers.extension import distances_to_upper_set
 from verifier.solvers.multiple import multiple_isotonic_regression
 
@@ -25,7 +24,10 @@ class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[mi
 
     `loss` is a name or a matrix, as for `isotonic_classification`. `method` is "direct" or
     "plug-in". `rule` is "distance", "minimal" or "maximal". `decreasing` lists features by name or
-    position. `classes` lists the labels from the lowest up, if that is not their sorted order.
+    position. `classes` lists the labels from the lowest up, which words need.
+
+    As scikit-learn expects, `classes_` is sorted and `predict_proba` follows it. The classes from
+    the lowest up are `ordered_classes_`.
     """
 
     def __init__(
@@ -54,11 +56,8 @@ class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[mi
             )
         labels, self._weights = self._training_rows(X, y, sample_weight)
         check_classification_targets(labels)
-        self.classes_ = self._ordered_classes(y, labels)
-        place = {label: at for at, label in enumerate(self.classes_.tolist())}
-        for label in set(labels.tolist()) - place.keys():
-            raise InputError(f"y has the label {shown(label)}, which is not among the classes")
-        self._positions = np.array([place[label] for label in labels.tolist()])
+        self.ordered_classes_, self._positions = read_labels(y, labels, self.classes)
+        self.classes_ = np.sort(self.ordered_classes_)
         loss = self._loss_matrix()
         self._tails: list[Array] = []  # filled by the first call that needs probabilities
         if self.method == "direct":
@@ -66,7 +65,7 @@ class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[mi
             self.least_, self.greatest_ = fit.least - 1, fit.greatest - 1
         else:
             self.least_, self.greatest_ = self._plug_in(loss)
-        shares = np.bincount(self._positions, self._weights, len(place)).cumsum()
+        shares = np.bincount(self._positions, self._weights, len(self.classes_)).cumsum()
         self._median = int(np.searchsorted(shares, shares[-1] / 2))
         is_linear = isinstance(self.loss, str) and self.loss.startswith(("absolute", "linear"))
         # Under a linear loss each threshold may choose its own extreme, so this is optimal too.
@@ -75,34 +74,16 @@ class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[mi
         )
         return self
 
-    def _ordered_classes(self, y: Any, labels: Array) -> Array:
-        if self.classes is not None:
-            return np.array(list(dict.fromkeys(self.classes)))
-        if getattr(getattr(y, "dtype", None), "ordered", False):
-            return np.array(y.dtype.categories)
-        classes = np.unique(labels)
-        if isinstance(classes[0], str):
-            warnings.warn(
-                f"taking the classes to rise as {classes.tolist()}; set `classes`", stacklevel=3
-            )
-        return classes
-
     def _loss_matrix(self) -> Loss:
-        if not isinstance(self.loss, str):
-            loss = self.loss if isinstance(self.loss, Loss) else Loss(self.loss)
-            if loss.classes != len(self.classes_):
-                raise InputError(
-                    f"the loss has {loss.classes} classes, not {len(self.classes_)}; set `classes`"
-                )
-            return loss
-        has_values = (
-            self.classes_.dtype.kind in "iuf" and (self.classes_[1:] > self.classes_[:-1]).all()
-        )
-        costs = read_costs(
-            exact_column(self.classes_ if has_values else range(len(self.classes_)), "classes"),
-            self.loss,
-        )
-        return Loss(costs.table[np.ix_(costs.positions, costs.positions)].fractions())
+        classes = self.ordered_classes_
+        if isinstance(self.loss, str):
+            has_values = classes.dtype.kind in "iuf" and (classes[1:] > classes[:-1]).all()
+            return loss_between(classes if has_values else np.arange(len(classes)), self.loss)
+        loss = self.loss if isinstance(self.loss, Loss) else Loss(self.loss)
+        try:
+            return loss.as_meant().for_classes(classes.tolist())
+        except InputError as error:
+            raise InputError(f"{error}; see `classes`") from None
 
     def _estimates(self) -> Any:
         classes = len(self.classes_)
@@ -129,7 +110,7 @@ class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[mi
         2)."""
         rows = self._new_rows(X)
         return np.asarray(
-            self.classes_[np.column_stack(self._bounds(rows, self.least_, self.greatest_))]
+            self.ordered_classes_[np.column_stack(self._bounds(rows, self.least_, self.greatest_))]
         )
 
     def predict(self, X: Any) -> Array:
@@ -145,7 +126,7 @@ class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[mi
                 up = distances_to_upper_set(self.X_[over], rows[unsettled], scales)
                 down = distances_to_upper_set(-self.X_[~over], -rows[unsettled], scales)
                 positions[unsettled] += up <= down if threshold <= self._median else up < down
-        return np.asarray(self.classes_[positions])
+        return np.asarray(self.ordered_classes_[positions])
 
     def predict_proba(self, X: Any) -> Array:
         """Multiple isotonic regression, extended by the mean of its two extensions. `predict`
@@ -155,9 +136,8 @@ class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[mi
         tails = [
             np.mean(self._extended(rows, q, q, (q.min(), q.max())), axis=0) for q in self._tails
         ]
-        return np.asarray(
-            0 - np.diff(np.column_stack([np.ones(len(rows)), *tails, np.zeros(len(rows))]))
-        )
+        chances = 0 - np.diff(np.column_stack([np.ones(len(rows)), *tails, np.zeros(len(rows))]))
+        return np.asarray(chances[:, np.argsort(self.ordered_classes_)])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

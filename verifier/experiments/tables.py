@@ -3,7 +3,7 @@
 import statistics
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,12 @@ from verifier.core.loss import Loss
 from verifier.core.order import Preorder
 from verifier.core.result import Expected, Result, Verdict
 from verifier.core.sample import Sample
+from verifier.core.time_limit import seconds_left
 from verifier.experiments.generator import ArtificialModel
+from verifier.files.grid import ReadOptions
 from verifier.files.records import Records
 from verifier.reference import linear_program
 from verifier.solvers.classification import isotonic_classification
-
-Tick = Callable[[], object]
 
 # Mean absolute error and its standard error, from the paper's Table 4.
 _TABLE_4 = {
@@ -86,7 +86,7 @@ def _predictions(X: Array, y: Array, test: Array) -> Iterator[Array]:
     ]
 
 
-def table_1(seed: int, short: bool, tick: Tick) -> list[Result]:
+def table_1(seed: int, short: bool) -> list[Result]:
     started, (models, repeats) = time.perf_counter(), (2, 1) if short else (20, 10)
     settings = list(
         product(("0.2", "0.4"), (4, 8))
@@ -99,7 +99,7 @@ def table_1(seed: int, short: bool, tick: Tick) -> list[Result]:
         for number in range(models):
             model = ArtificialModel.draw(rng, features, bayes_risk=risk)
             for _ in range(repeats):
-                tick()
+                seconds_left()
                 (X, y), (test, truth) = model.sample(rng, 1_000), model.sample(rng, 1_000)
                 for side, labels in enumerate((y, isotonic_classification(X, y).least)):
                     errors[number, side] += [
@@ -134,7 +134,7 @@ def table_1(seed: int, short: bool, tick: Tick) -> list[Result]:
     ]
 
 
-def table_2(seed: int, short: bool, tick: Tick) -> list[Result]:
+def table_2(seed: int, short: bool) -> list[Result]:
     started, sizes = time.perf_counter(), (200, 500) if short else (200, 500, 1_000, 2_000, 5_000)
     table, agree, rng = (
         [["R*", "m", *(f"n = {size:,}" for size in sizes)]],
@@ -147,7 +147,7 @@ def table_2(seed: int, short: bool, tick: Tick) -> list[Result]:
     for risk, features in product(("0.1", "0.2"), (6, 8)):
         model, cells = ArtificialModel.draw(rng, features, bayes_risk=risk), []
         for size in sizes:
-            tick()
+            seconds_left()
             X, y = model.sample(rng, size)
             sample, before = (
                 Sample(Preorder.from_features(X), y, model.classes),
@@ -174,7 +174,7 @@ def table_2(seed: int, short: bool, tick: Tick) -> list[Result]:
     ]
 
 
-def table_4(folder: Path, seed: int, short: bool, tick: Tick) -> list[Result]:
+def table_4(folder: Path, seed: int, short: bool) -> list[Result]:
     from sklearn.model_selection import RepeatedStratifiedKFold
 
     from verifier.estimators import IsotonicClassifier
@@ -182,25 +182,24 @@ def table_4(folder: Path, seed: int, short: bool, tick: Tick) -> list[Result]:
     files = {
         path.stem.lower(): path
         for path in folder.iterdir()
-        if path.suffix.lower() in (".csv", ".tsv", ".xlsx")
+        if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".arff", ".parquet")
     }
     results, repeats = [], 1 if short else 10
     for name in (name for name in _TABLE_4 if name in files):
-        started, records, (paper, error) = (
-            time.perf_counter(),
-            Records.read(files[name]),
-            _TABLE_4[name],
-        )
+        started = time.perf_counter()
+        records = Records.read(files[name], ReadOptions(), ["label"])
+        records = records.using(range(len(records.names)))
+        paper, error = _TABLE_4[name]
         label_at = records.find("label")
         X = np.stack(
             [
-                records.column(at).exact().astype(float)
+                records.numbers(at).exact().astype(float)
                 for at in range(len(records.names))
                 if at != label_at
             ],
             axis=1,
         )
-        y, errors = records.column(label_at).exact(), []
+        y, errors = records.numbers(label_at).exact(), []
         with warnings.catch_warnings(action="ignore"):  # some classes have fewer rows than folds
             folds = list(
                 RepeatedStratifiedKFold(
@@ -208,7 +207,7 @@ def table_4(folder: Path, seed: int, short: bool, tick: Tick) -> list[Result]:
                 ).split(X, y)
             )
         for train, test in folds:
-            tick()
+            seconds_left()
             model = IsotonicClassifier().fit(X[train], y[train])
             guesses = model.predict(X[test]), model.predict_interval(X[test])[:, 0]
             errors.append([abs(guess - y[test]).mean() for guess in guesses])
@@ -223,6 +222,7 @@ def table_4(folder: Path, seed: int, short: bool, tick: Tick) -> list[Result]:
             "paper": f"{paper:.3f} ± {error:.3f}",
             "distance_rule": round(distance, 3),
             "minimal_extension": round(minimal, 3),
+            **records.table.remarks(),
         }
         scope = f"{repeats} × 10-fold stratified cross-validation on {len(y):,} rows"
         results.append(

@@ -1,19 +1,28 @@
 """A loss matrix from a table, with or without class names on its rows and columns."""
 
 from collections.abc import Sequence
+from decimal import Decimal
 from fractions import Fraction
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 from verifier.core.errors import InputError
+from verifier.core.exact import shown
 from verifier.core.loss import Loss, class_count
+from verifier.core.rounding import Printed
+from verifier.core.time_limit import seconds_left
+from verifier.files.grid import ReadOptions, Row
 from verifier.files.numbers import NumberReader, is_number
-from verifier.files.tables import Row, Table, read_table
+from verifier.files.tables import Table, read_table
 
 
-def read_loss(path: Path, sheet: str | None = None) -> tuple[Loss, list[str]]:
-    """The loss, and its class names; the list is empty if the file has none."""
-    table = _names_first(read_table(path, sheet))
+def read_loss(
+    path: Path, options: ReadOptions, true_class: str | None = None
+) -> tuple[Loss, Table]:
+    """`true_class` says whether that is the "rows", as by default, or the "columns"."""
+    if true_class not in (None, "rows", "columns"):
+        raise InputError(f"the true class is on the rows or the columns, not {shown(true_class)}")
+    table = _names_first(read_table(path, options))
     header, body, skip = _layout(table)
     size = class_count(len(body))
     for row in body:
@@ -24,28 +33,47 @@ def read_loss(path: Path, sheet: str | None = None) -> tuple[Loss, list[str]]:
                 f"{table.name}, row {row.number}: a loss matrix must be square, "
                 f"but this one has {size} rows and {len(row.cells) - skip} columns"
             )
-    reader = NumberReader({cell for row in body for cell in row.cells[skip:]}, table.delimiter)
-    read = cache(reader.read)
+    if header and len(header.cells) not in (size, size + skip):
+        raise InputError(f"{table.name}, row {header.number}: expected {size} class names")
+    costs = _costs(table, body, skip)
+    row_names = [row.cells[0].strip() for row in body] if skip else []
+    column_names = [cell.strip() for cell in header.cells[-size:]] if header else []
+    if true_class == "columns":
+        costs = [list(column) for column in zip(*costs, strict=True)]
+        row_names, column_names = column_names, row_names
+    try:
+        loss = Loss.with_names(costs, row_names, column_names)
+    except InputError as error:
+        raise InputError(f"{table.name}: {error}") from None
+    is_symmetric = loss.rows == tuple(zip(*loss.rows, strict=True))
+    if table.grid.may_be_transposed and true_class is None and not is_symmetric:
+        raise InputError(
+            f"{path} does not say which keys are the true classes; pass --true-class rows if the "
+            "outer ones are, or --true-class columns if the inner ones are, as pandas writes them"
+        )
+    return loss, table
 
-    def cost(row: Row, column: int) -> Fraction:
+
+def _costs(table: Table, body: Sequence[Row], skip: int) -> list[list[Printed | Fraction]]:
+    cells = {cell for row in body for cell in row.cells[skip:]}
+    reader = NumberReader(cells, table.grid.delimiter)
+
+    @lru_cache(maxsize=None, typed=True)
+    def read(cell: str) -> Printed | Fraction:
+        number = reader.read(cell)
+        return Printed(number) if isinstance(number, Decimal) else number
+
+    def cost(row: Row, column: int) -> Printed | Fraction:
         try:
             return read(row.cells[column])
         except InputError as error:
             raise InputError(f"{table.place(row, column)}: {error}") from None
 
-    loss = Loss([[cost(row, column) for column in range(skip, skip + size)] for row in body])
-    row_names = [row.cells[0].strip() for row in body] * skip
-    column_names = [cell.strip() for cell in header.cells[-size:]] if header else []
-    if header and len(header.cells) not in (size, size + skip):
-        raise InputError(f"{table.name}, row {header.number}: expected {size} class names")
-    # Which of two opposite orders is meant does not matter to monotonicity.
-    if (
-        size > 1
-        and [n.casefold() for n in row_names] == [n.casefold() for n in column_names[::-1]] != []
-    ):
-        loss, column_names = Loss([row[::-1] for row in loss.rows]), column_names[::-1]
-    check_class_order(table.name, row_names, column_names)
-    return loss, row_names or column_names
+    costs = []
+    for row in body:
+        seconds_left()
+        costs.append([cost(row, column) for column in range(skip, len(row.cells))])
+    return costs
 
 
 def _is_name(cell: str) -> bool:
@@ -99,17 +127,3 @@ def _layout(table: Table) -> tuple[Row | None, list[Row], int]:
         for at, row in enumerate(table.rows)
     )
     return None, table.rows, int(numbered)
-
-
-def check_class_order(name: str, rows: list[str], columns: list[str]) -> None:
-    down, across = ([text.casefold() for text in names] for names in (rows, columns))
-    shared = set(down) & set(across)
-    if any(a != b and (a in shared or b in shared) for a, b in zip(down, across, strict=False)):
-        raise InputError(f"{name}: the rows and the columns list the classes in different orders")
-    for names in (down, across):
-        if len(set(names)) != len(names):
-            raise InputError(f"{name}: two classes have the same name")
-        if all(text.isdecimal() for text in names):
-            numbers = [int(text) for text in names]
-            if sorted(numbers) not in (numbers, numbers[::-1]):
-                raise InputError(f"{name}: the classes are numbered out of order")

@@ -3,23 +3,29 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterable
+from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from functools import cached_property
 
 from verifier.core.errors import InputError
-from verifier.core.exact import rational, shown
+from verifier.core.exact import MAX_EXPONENT, rational, shown
+from verifier.files.grid import Numeral
 
 _NUMBER = re.compile(
     r"(?P<open>\()?(?P<sign>[-+]?)[$€£¥]? ?(?P<late_sign>-?)"
     r"(?P<digits>[0-9.,][0-9.,' ]*?)(?P<exponent>[eE][-+]?[0-9]+)? ?"
     r"(?P<unit>[%$€£¥])?(?(open)\))"
 )
-_FRACTION = re.compile(r"[-+]?[0-9]+ ?/ ?[0-9]+")
+# With a leading zero, as in 01/05, it is a date.
+_FRACTION = re.compile(r"[-+]?(?:0|[1-9][0-9]*) ?/ ?[1-9][0-9]*")
 _FORMS = {
     ".": re.compile(r"(?:[1-9][0-9]{0,2}(?:[,' ][0-9]{3})+|[0-9]*)(?:\.[0-9]*)?"),
     ",": re.compile(r"(?:[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+|[0-9]*)(?:,[0-9]*)?"),
 }
-_PLAIN = re.compile(r"(?=.{1,15}$)-?[0-9]+(?:\.[0-9]+)?")
+# What programs write, less the one form whose point may group thousands, such as 1.234.
+_PLAIN = re.compile(
+    r"(?!-?[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9]))-?[0-9]{1,99}(?:\.[0-9]{1,99})?(?:[eE][-+]?[0-9]{1,3})?"
+)
 _LONGEST = 4_000
 
 
@@ -33,6 +39,8 @@ def _tidy(cell: str) -> str:
 
 def _marks(text: str) -> list[str]:
     """The decimal marks under which the text is a number."""
+    if _PLAIN.fullmatch(text):
+        return ["."] if "." in text else list(_FORMS)
     if len(text) <= _LONGEST and _FRACTION.fullmatch(text):
         return list(_FORMS)
     found = _NUMBER.fullmatch(text) if len(text) <= _LONGEST else None
@@ -45,27 +53,40 @@ def is_number(cell: str) -> bool:
     return bool(_marks(_tidy(cell)))
 
 
-class NumberReader:
-    """Reads cells that share one spelling. Those that fit only one decimal mark settle which."""
+def stored_number(cell: str) -> int | float | None:
+    """The number to store for a cell in a typed format, if it prints as the very same text."""
+    if not re.fullmatch(r"-?[0-9]{1,15}(?:\.[0-9]{1,20})?", cell):
+        return None
+    number = float(cell) if "." in cell else int(cell)
+    return number if str(number) == cell else None
 
-    def __init__(self, cells: Collection[str], delimiter: str | None) -> None:
-        self._cells, self._delimiter = cells, delimiter
+
+def _telling_marks(cells: Iterable[str]) -> set[str]:
+    """From the cells that fit only one decimal mark."""
+    spelt = (cell for cell in cells if not isinstance(cell, Numeral))
+    readings = (_marks(_tidy(cell)) for cell in spelt if "," in cell or "." in cell)
+    return {marks[0] for marks in readings if len(marks) == 1}
+
+
+class NumberReader:
+    """Reads cells that share one spelling. Those that fit only one decimal mark settle which; if
+    there are none, the `neighbours` in other columns do."""
+
+    def __init__(
+        self, cells: Collection[str], delimiter: str | None, neighbours: Iterable[str] = ()
+    ) -> None:
+        self._cells = cells
+        self._delimiter = delimiter
+        self._neighbours = neighbours
 
     @cached_property
     def _seen(self) -> set[str]:
-        telling = (_marks(_tidy(cell)) for cell in self._cells if "," in cell or "." in cell)
-        return {marks[0] for marks in telling if len(marks) == 1}
+        return _telling_marks(self._cells) or _telling_marks(self._neighbours)
 
-    def are_plain(self, cells: Iterable[str]) -> bool:
-        """Whether `float` reads all these as `read` would, and keeps different ones apart."""
-        return (
-            all(map(_PLAIN.fullmatch, cells))
-            and self._delimiter != ";"
-            and "," not in "".join(self._cells)
-        )
-
-    def read(self, cell: str) -> Fraction:
+    def read(self, cell: str) -> Decimal | Fraction:
         """Raises `InputError` with a message that goes after the cell's place."""
+        if _PLAIN.fullmatch(cell):
+            return Decimal(cell)
         text = _tidy(cell)
         marks = _marks(text)
         if not marks:
@@ -73,11 +94,21 @@ class NumberReader:
         found = _NUMBER.fullmatch(text)
         if found is None:
             return rational(text.replace(" ", ""), "the fraction")
+        if isinstance(cell, Numeral):
+            marks = ["."]
         mark = marks[0] if len(marks) == 1 else self._choose(text)
         digits = re.sub(f"[^0-9{mark}]", "", found["digits"]).replace(",", ".")
-        value = rational(digits + (found["exponent"] or ""), "the number")
-        negative = found["open"] or "-" in (found["sign"], found["late_sign"])
-        return (-value if negative else value) / (100 if found["unit"] == "%" else 1)
+        is_negative = found["open"] or "-" in (found["sign"], found["late_sign"])
+        exponent = int(found["exponent"][1:]) if found["exponent"] else 0
+        if found["unit"] == "%":
+            exponent -= 2
+        try:
+            value = Decimal(f"{'-' if is_negative else ''}{digits}e{exponent}")
+            if abs(value.adjusted()) <= MAX_EXPONENT:
+                return value
+        except InvalidOperation:
+            pass
+        raise InputError(f"{shown(text)} is not a finite number in the supported range")
 
     def _choose(self, text: str) -> str:
         if "," not in text and "." not in text:

@@ -1,41 +1,34 @@
 """A table with a header: finding columns by name, and reading them as numbers or ordered words."""
 
-import difflib
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self, TypeAlias
 
 import numpy as np
 
 from verifier.core.errors import InputError
 from verifier.core.exact import Array, shown
+from verifier.core.names import Places, find_name, folded, name_key
+from verifier.core.time_limit import seconds_left
+from verifier.files.dates import MONTH_AND_YEAR, date_ranks, ranks_of
+from verifier.files.grid import ReadOptions, Row
 from verifier.files.numbers import NumberReader, is_number
-from verifier.files.tables import Row, Table, read_table
+from verifier.files.tables import Table, cell_at, read_table
+from verifier.files.totals import summary_rows
 
-MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "#n/a"}
+Value: TypeAlias = int | Decimal | Fraction
 
-
-def folded(text: str) -> str:
-    return " ".join(text.casefold().split())
-
-
-def _name_key(name: str) -> str:
-    return "".join(character for character in name.casefold() if character not in " _-\xa0\t")
+MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "#n/a", "<na>", "nat"}
+_BOOLEANS = {"false": 0, "true": 1}
+_ROWS_TO_COMPARE = 20
 
 
-def find_name(name: str, names: Sequence[str], what: str) -> int:
-    """An exact match, or else the only one that differs just in case, spaces and dashes."""
-    for key in (str.strip, _name_key):
-        found = [at for at, other in enumerate(names) if key(other) == key(name)]
-        if len(found) > 1:
-            raise InputError(f"more than one {what} is named {shown(name)}")
-        if found:
-            return found[0]
-    near = difflib.get_close_matches(name, names, n=1) or names[:12]
-    raise InputError(f"no {what} is named {shown(name)}; there is {', '.join(map(shown, near))}")
+def is_missing(cell: str) -> bool:
+    return cell.strip().casefold() in MISSING
 
 
 @dataclass(frozen=True)
@@ -43,97 +36,185 @@ class Column:
     """Row i holds `values[codes[i]]`, which the file spells `texts[codes[i]]`."""
 
     codes: Array
-    values: list[Any]
+    values: list[Value]
     texts: list[str]
 
     def ranks(self) -> Array:
-        rank = {value: at for at, value in enumerate(sorted(set(self.values)))}
-        return np.asarray(np.array([rank[value] for value in self.values])[self.codes])
+        # Floats sort far faster, and serve wherever they keep all the values apart.
+        if all(type(value) is Decimal for value in self.values):
+            distinct, ranks = np.unique(list(map(float, self.values)), return_inverse=True)
+            if len(distinct) == len(self.values):
+                return np.asarray(ranks[self.codes])
+        return np.asarray(np.array(ranks_of(self.values))[self.codes])
 
     def exact(self) -> Array:
-        numbers = [
-            Fraction(repr(value)) if isinstance(value, float) else value for value in self.values
-        ]
+        numbers = [Fraction(value) for value in self.values]
         is_whole = all(number.denominator == 1 and abs(number) < 1 << 62 for number in numbers)
         return np.asarray(np.array(numbers, dtype=np.int64 if is_whole else object)[self.codes])
 
 
 @dataclass(frozen=True)
 class Records:
+    """`table` holds the rows alone. A column without a name has the empty one."""
+
     table: Table
+    header: Row | None
+    # The columns that are read. Only they have a say in what the decimal mark is.
+    used: Collection[int] = ()
 
     @classmethod
-    def read(cls, path: Path, sheet: str | None = None) -> Self:
-        records = cls(read_table(path, sheet))
-        if not records.rows:
+    def read(cls, path: Path, options: ReadOptions, wanted: Sequence[str]) -> Self:
+        """`wanted` lists names that the header should have."""
+        if options.header is False:
+            return cls(read_table(path, options), None)
+        table = read_table(path, options, wanted)
+        header, *rows = table.rows
+        if not rows:
             raise InputError(f"{path} has a header but no rows")
-        for row in records.rows:
-            if len(row.cells) > len(records.names):
+        may_lack_header = table.grid.format not in ("arff", "parquet") and options.header is None
+        if may_lack_header and _is_like_the_rows(header, rows, wanted):
+            raise InputError(
+                f"{path}, row {header.number}: this looks like a row of data; pass --no-header to "
+                "number the columns from 1, or --header if these are their names"
+            )
+        for row in rows:
+            if len(row.cells) > len(header.cells):
                 raise InputError(
-                    f"{records.table.place(row, len(row.cells) - 1)}: the row is longer "
-                    "than the header"
+                    f"{table.place(row, len(row.cells) - 1)}: the row is longer than the header"
                 )
-        return records
+        repeats = [(row, "the header again") for row in rows if row.cells == header.cells]
+        return cls(replace(table, rows=rows).without(repeats), header)
 
     @cached_property
     def names(self) -> list[str]:
-        return [cell.strip() for cell in self.table.rows[0].cells]
+        if self.header is None:
+            return [str(at + 1) for at in range(len(self.table.columns))]
+        return [cell.strip() for cell in self.header.cells]
 
-    @cached_property
+    @property
     def rows(self) -> list[Row]:
-        return self.table.rows[1:]
+        return self.table.rows
+
+    def title(self, column: int) -> str:
+        """The name by which options and messages know a column."""
+        name = self.names[column].removeprefix("# ") if column == 0 else self.names[column]
+        return name or f"column {self.table.columns[column]}"
 
     def find(self, name: str) -> int:
-        return find_name(name, self.names, f"column of {self.table.name}")
+        if self.names.count(name) == 1:
+            return self.names.index(name)
+        titles = [self.title(at) for at in range(len(self.names))]
+        return find_name(name, titles, f"column of {self.table.name}")
 
     def cells(self, column: int) -> list[str]:
-        return [row.cells[column] if column < len(row.cells) else "" for row in self.rows]
+        return [cell_at(row, column) for row in self.rows]
 
-    @cached_property
-    def _reader(self) -> NumberReader:
-        return NumberReader(
-            {cell for row in self.rows for cell in row.cells if "," in cell or "." in cell},
-            self.table.delimiter,
-        )
+    def using(self, columns: Collection[int], worded: Collection[int] = ()) -> Self:
+        """To be read in these columns, of which the `worded` hold words; without rows of totals."""
+        totals = summary_rows(self.table, worded) if self.table.grid.has_free_layout else []
+        return replace(self, table=self.table.without(totals), used=columns)
 
-    def column(
-        self, at: int, order: Sequence[str] | None = None, allow_missing: bool = False
-    ) -> Column:
-        """With an `order`, each word counts as its place in it, from 1. Missing is `None`."""
-        cells, code = self.cells(at), dict[str, int]()
-        codes = np.array([code.setdefault(cell, len(code)) for cell in cells])
-        texts = [cell.strip() for cell in code]
-        if order is None and self._reader.are_plain(texts):
-            return Column(codes, list(map(float, texts)), texts)
-        places, values = {folded(word): place for place, word in enumerate(order or (), 1)}, []
-        for cell, text in zip(code, texts, strict=True):
+    def without(self, left_out: Sequence[tuple[Row, str]]) -> Self:
+        return replace(self, table=self.table.without(left_out))
+
+    def numbers(self, column: int, advice: str = "") -> Column:
+        """Numbers, or True and False. `advice` follows the complaint about a word."""
+        codes, cells = self._distinct(column)
+        texts = [cell.strip() for cell in cells]
+        if all(text.casefold() in _BOOLEANS for text in texts):
+            return Column(codes, [_BOOLEANS[text.casefold()] for text in texts], texts)
+        reader = self._reader(column, cells)
+        values: list[Value] = []
+        for cell in cells:
             try:
-                values.append(self._value(text, places, allow_missing))
+                values.append(reader.read(cell))
             except InputError as error:
-                place = self.table.place(self.rows[cells.index(cell)], at)
-                raise InputError(f"{place} ({shown(self.names[at])}): {error}") from None
+                hint = "" if is_number(cell) else advice
+                raise self.complaint(column, cell, f"{error}{hint}") from None
         return Column(codes, values, texts)
 
-    def _value(self, text: str, places: dict[str, int], allow_missing: bool) -> Fraction | None:
-        if folded(text) in places:
-            return Fraction(places[folded(text)])
-        if folded(text) in MISSING:
-            if allow_missing:
-                return None
-            raise InputError("the value is missing")
-        if places:
-            spelt = (
-                place
-                for word, place in places.items()
-                if is_number(word)
-                and is_number(text)
-                and self._reader.read(word) == self._reader.read(text)
+    def floats(self, column: int) -> Array:
+        """With NaN where a value is missing."""
+        cells = self.cells(column)
+        is_present = np.array([not is_missing(cell) for cell in cells])
+        rows = [row for row, keep in zip(self.rows, is_present.tolist(), strict=True) if keep]
+        found = replace(self, table=replace(self.table, rows=rows)).numbers(column)
+        floats = np.full(len(cells), np.nan)
+        floats[is_present] = np.array(list(map(float, found.values)))[found.codes]
+        return floats
+
+    def words(self, column: int, order: Sequence[str]) -> Column:
+        """Each word counts as its place in `order`, from 1."""
+        codes, cells = self._distinct(column)
+        places = Places(order)
+        reader = self._reader(column, cells)
+        values: list[Value] = []
+        for cell in cells:
+            place = places.of(cell.strip())
+            if place is None and is_number(cell):
+                place = places.of(reader.read(cell))
+            if place is None:
+                problem = f"{shown(cell.strip())} is not in the order given for this column"
+                raise self.complaint(column, cell, problem)
+            values.append(place + 1)
+        return Column(codes, values, [cell.strip() for cell in cells])
+
+    def ranks(self, column: int, advice: str = "") -> Array:
+        """Of a column of numbers, dates, or True and False."""
+        codes, cells = self._distinct(column)
+        texts = [cell.strip() for cell in cells]
+        try:
+            as_dates = date_ranks(texts)
+        except InputError as error:
+            raise self.complaint(column, cells[0], str(error)) from None
+        is_datelike = [MONTH_AND_YEAR.fullmatch(text) is not None for text in texts[:1_000]]
+        if as_dates is not None and (any(is_datelike) or not all(map(is_number, texts))):
+            return np.asarray(np.array(as_dates)[codes])
+        as_numbers = self.numbers(column, advice).ranks()
+        is_doubtful = any(
+            "/" in text and like for text, like in zip(texts, is_datelike, strict=False)
+        )
+        if as_dates is not None:
+            is_doubtful = not np.array_equal(np.array(as_dates)[codes], as_numbers)
+        if is_doubtful:
+            problem = (
+                f"values such as {shown(texts[0])} may be numbers or dates; write numbers as "
+                "decimals, and dates as YYYY-MM-DD"
             )
-            for place in spelt:
-                return Fraction(place)
-            raise InputError(f"{shown(text)} is not in the order given for this column")
-        if not is_number(text) and not allow_missing:
-            raise InputError(
-                f"{shown(text)} is not a number; give its column an --order, or --ignore it"
-            )
-        return self._reader.read(text)
+            raise self.complaint(column, cells[0], problem)
+        return as_numbers
+
+    def complaint(self, column: int, cell: str, problem: str) -> InputError:
+        """About the first row that has this cell."""
+        place = self.table.place(self.rows[self.cells(column).index(cell)], column)
+        problem = "the value is missing" if is_missing(cell) else problem
+        return InputError(f"{place} ({shown(self.title(column))}): {problem}")
+
+    def _distinct(self, column: int) -> tuple[Array, list[str]]:
+        seconds_left()
+        code: dict[str, int] = {}
+        codes = [code.setdefault(cell, len(code)) for cell in self.cells(column)]
+        return np.array(codes, dtype=np.int64), list(code)
+
+    def _reader(self, column: int, cells: Collection[str]) -> NumberReader:
+        def neighbours() -> Iterator[str]:
+            for other in self.used:
+                if other != column:
+                    yield from self.cells(other)
+
+        return NumberReader(cells, self.table.grid.delimiter, neighbours())
+
+
+def _is_like_the_rows(header: Row, rows: Sequence[Row], wanted: Sequence[str]) -> bool:
+    """Whether it has numbers, and has them just where the rows do."""
+    has_every_name = set(map(name_key, wanted)) <= set(map(name_key, header.cells))
+    if not any(map(is_number, header.cells)) or (has_every_name and len(wanted) > 1):
+        return False
+    if not header.cells[0].strip():  # the corner over a row index
+        return False
+    for at, name in enumerate(header.cells):
+        under = [cell_at(row, at) for row in rows[:_ROWS_TO_COMPARE]]
+        is_word = not is_number(name) and folded(name) not in MISSING
+        if is_word and any(map(is_number, under)):
+            return False
+    return True

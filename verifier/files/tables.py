@@ -1,234 +1,195 @@
-"""Reading a table from delimited text, a workbook or JSON, as cells of text with their places."""
+"""Finding the table in a file. Every other line of the file is reported as left out."""
 
-import csv
-import io
-import json
-import warnings
-import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import zip_longest
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import charset_normalizer
 
 from verifier.core.errors import InputError
-from verifier.core.exact import shown
+from verifier.core.names import name_key
+from verifier.files.formats import arff, delimited, json_table, parquet, workbook
+from verifier.files.grid import Grid, ReadOptions, Row
+from verifier.files.numbers import is_number
+from verifier.files.text import LEGACY_ENCODING, decode, read_bytes
 
-MAX_BYTES = 1 << 30
-MAX_CELLS = 100_000_000
-# On a tie the earlier wins: a comma is the likeliest to be inside a value.
-_DELIMITERS = ("\t", ";", "|", ",")
 _ROWS_TO_COMPARE = 200
-_WORKBOOK_DIGITS = 15  # what a spreadsheet shows and exports; the rest is rounding noise
-
-
-class Row(NamedTuple):
-    number: int  # as an editor or a spreadsheet shows it
-    cells: list[str]
+_MOST_REPORTED = 20
+_LONGEST_QUOTE = 60
+_UNREAD_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file; save it as plain xlsx",
+    b"\x1f\x8b": "compressed; unpack it first",
+}
 
 
 @dataclass(frozen=True)
 class Table:
-    """The rows of a file without its empty rows, title and closing notes."""
+    """Rows without empty cells at their ends, and without empty columns."""
 
-    name: str
+    grid: Grid
     rows: list[Row]
-    # `None` for a workbook or JSON, whose numbers have no local spelling.
-    delimiter: str | None
     # Where each column stands in the file, from 1.
     columns: Sequence[int]
-    sheet: str | None = None
+    # Lines that are not rows of the table, each with what it is taken for.
+    left_out: Sequence[tuple[Row, str]] = ()
+
+    @property
+    def name(self) -> str:
+        return self.grid.name
 
     def place(self, row: Row, column: int) -> str:
         return f"{self.name}, row {row.number}, column {self.columns[column]}"
 
     def only(self, columns: Sequence[int]) -> "Table":
         """These columns, in this order."""
-        padded = ([*row.cells, *[""] * (len(self.columns) - len(row.cells))] for row in self.rows)
-        picked = ([cells[at] for at in columns] for cells in padded)
-        rows = [Row(row.number, c[: _width(c)]) for row, c in zip(self.rows, picked, strict=True)]
+        rows = [
+            _trimmed(Row(row.number, [cell_at(row, at) for at in columns])) for row in self.rows
+        ]
         return replace(self, rows=rows, columns=[self.columns[at] for at in columns])
 
+    def without(self, left_out: Sequence[tuple[Row, str]]) -> "Table":
+        if not left_out:
+            return self
+        numbers = {row.number for row, _ in left_out}
+        rows = [row for row in self.rows if row.number not in numbers]
+        return replace(self, rows=rows, left_out=[*self.left_out, *left_out])
 
-def read_text(path: Path) -> str:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path} is larger than the limit of {MAX_BYTES >> 30} GiB")
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_path(path, cp_isolation=encodings, threshold=100).best()
-    if text is None or "\0" in str(text):
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252")
-    return str(text)
-
-
-def parse_json(text: str, path: Path, **options: Any) -> Any:
-    try:
-        return json.loads(text, **options)
-    except RecursionError:
-        raise InputError(f"{path} is nested too deeply") from None
-    except ValueError as error:
-        raise InputError(f"{path} is not valid JSON: {error}") from None
-
-
-def read_table(path: Path, sheet: str | None = None) -> Table:
-    if zipfile.is_zipfile(path):
-        titles: list[str] = []
-        table = _trimmed(path, _workbook_rows(path, sheet, titles.append), None)
-        return replace(table, sheet=titles[0])
-    if sheet is not None:
-        raise InputError(f"{path} is not an xlsx workbook, so it has no sheets")
-    text = read_text(path)
-    if path.suffix.lower() == ".json":
-        document = parse_json(text, path, parse_float=str, parse_int=str, parse_constant=str)
-        return _trimmed(path, enumerate(_json_rows(document, path), 1), None)
-    delimiter = _delimiter(text)
-    return _trimmed(path, _text_rows(text, delimiter, path), delimiter)
-
-
-def _records(text: str, delimiter: str, strict: bool = False) -> Any:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=delimiter == " ", strict=strict)
-
-
-def _delimiter(text: str) -> str:
-    """The separator that splits the most rows into one same number of cells."""
-
-    def agreeing_rows(delimiter: str) -> int:
-        try:
-            rows = list(
-                islice(filter(None, _records(text[:1_000_000], delimiter)), _ROWS_TO_COMPARE)
+    def remarks(self) -> dict[str, object]:
+        """What a result must say of how the file was read."""
+        lines = [
+            f"row {row.number}, {why}: {' '.join(_filled(row))[:_LONGEST_QUOTE]}"
+            for row, why in sorted(self.left_out)
+        ]
+        if len(lines) > _MOST_REPORTED:
+            lines[_MOST_REPORTED:] = [f"and {len(lines) - _MOST_REPORTED:,} more rows"]
+        remarks: dict[str, object] = {"left_out": lines} if lines else {}
+        if self.grid.is_guessed_legacy:
+            remarks["encoding"] = (
+                f"taken as Windows-1252 ({LEGACY_ENCODING}); if accents look wrong, give --encoding"
             )
-        except csv.Error:
-            return 0
-        return max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
-
-    scores = {delimiter: agreeing_rows(delimiter) for delimiter in _DELIMITERS}
-    best = max(scores, key=scores.__getitem__)
-    # Decimal commas can agree in one row more than the true separator does, if a row is short.
-    rival = next((d for d in _DELIMITERS if scores[d] and 2 * scores[d] >= scores[best]), " ")
-    return " " if scores[best] <= 1 < agreeing_rows(" ") else rival
+        return remarks
 
 
-def _text_rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[str]]]:
-    records = _records(text, delimiter)
-    try:
-        for cells in records:
-            if not (records.line_num == 1 and cells and cells[0].lower().startswith("sep=")):
-                yield records.line_num, cells
-    except csv.Error as error:
-        raise InputError(f"{path}, row {records.line_num}: {error}") from None
+def read_table(path: Path, options: ReadOptions, wanted: Sequence[str] = ()) -> Table:
+    """`wanted` lists names that the header should have, if any are known."""
+    grid = _read_grid(path, options, wanted)
+    if grid.may_be_transposed and wanted and not _names_any(grid.rows[0], wanted):
+        grid = _transposed(grid)
+    left_out = _lines_around(grid, wanted) if grid.has_free_layout else []
+    rows = [_trimmed(row) for row in grid.rows]
+    width = max(len(row.cells) for row in rows)
+    table = Table(grid, rows, range(1, width + 1)).without(left_out)
+    used = [at for at in range(width) if any(cell_at(row, at).strip() for row in table.rows)]
+    return table if len(used) == width else table.only(used)
 
 
-def _workbook_rows(
-    path: Path, sheet: str | None, note_title: Callable[[str], None]
-) -> Iterator[tuple[int, list[str]]]:
-    import openpyxl  # slow to import
-
-    def text(value: object) -> str:
-        if isinstance(value, float):
-            return f"{value:.{_WORKBOOK_DIGITS}g}"
-        return "" if value is None else str(value)
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
-                raise InputError(f"{path} unpacks to more than the limit of {MAX_BYTES >> 30} GiB")
-        with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
-            for page in book.worksheets:
-                page.reset_dimensions()
-            used = [p for p in book.worksheets if any(v is not None for r in p.values for v in r)]
-            chosen = [p for p in used if sheet is None or p.title.casefold() == sheet.casefold()]
-            if used and len(chosen) != 1:
-                names = ", ".join(shown(page.title) for page in used)
-                raise InputError(f"{path} has the sheets {names}; choose one with --sheet")
-            note_title(chosen[0].title if chosen else "")
-            for number, values in enumerate(chosen[0].values if chosen else (), 1):
-                yield number, [text(value) for value in values]
-    except InputError:
-        raise
-    except Exception as error:  # openpyxl lets many kinds through from a damaged file
-        raise InputError(f"{path} is not a readable xlsx workbook: {error}") from None
-
-
-def _json_rows(document: Any, path: Path) -> list[list[str]]:
-    """From a list of rows or of records, an object of rows, or an object that wraps one."""
-    match document:
-        case {"data": list(rows), "columns": list(names)}:
-            table = [names, *rows]
-        case {"matrix": list(rows), "classes": list(names)} if len(names) == len(rows) and all(
-            isinstance(row, list) for row in rows
-        ):
-            table = [["", *names], *([name, *row] for name, row in zip(names, rows, strict=True))]
-        case {"matrix": rows} | {"loss": rows} | {"data": rows} if isinstance(rows, list):
-            return _json_rows(rows, path)
-        case dict() if document and all(isinstance(row, dict) for row in document.values()):
-            names = list(dict.fromkeys(name for row in document.values() for name in row))
-            table = [["", *names], *([key, *map(row.get, names)] for key, row in document.items())]
-        case list() if document and all(isinstance(row, dict) for row in document):
-            names = list(dict.fromkeys(name for row in document for name in row))
-            table = [names, *([row.get(name) for name in names] for row in document)]
-        case _:
-            table = document
-    if not isinstance(table, list) or not all(isinstance(row, list) for row in table):
-        raise InputError(f"{path} must hold a list of rows, a list of records or an object of rows")
-    for number, row in enumerate(table, 1):
-        if any(isinstance(cell, list | dict) for cell in row):
-            raise InputError(f"{path}, row {number}: a cell holds a list or an object")
-    return [["" if cell is None else str(cell) for cell in row] for row in table]
-
-
-def _width(cells: Sequence[str]) -> int:
-    """The number of cells up to the last one that is filled."""
-    width = len(cells)
-    while width and not cells[width - 1].strip():
-        width -= 1
-    return width
-
-
-def _is_note(row: Row) -> bool:
-    """A comment, or a line with one piece of text that is not a number."""
-    filled = [cell.strip() for cell in row.cells if cell.strip()]
-    is_text = any(character.isalpha() for character in filled[0])
-    return filled[0].startswith("# ") or (len(filled) == 1 and is_text)
-
-
-def _trimmed(path: Path, numbered: Iterator[tuple[int, list[str]]], delimiter: str | None) -> Table:
-    rows, cells_read = [], 0
-    for number, cells in numbered:
-        cells_read += len(cells)
-        if cells_read > MAX_CELLS:
-            raise InputError(f"{path} has more than the limit of {MAX_CELLS:,} cells")
-        if width := _width(cells):
-            rows.append(Row(number, cells[:width] if width < len(cells) else cells))
-    if not rows:
-        raise InputError(f"{path} is empty")
-    # A title, or lines such as "Exported:, today", are far narrower than the table under them.
-    usual = Counter(len(row.cells) for row in rows[-_ROWS_TO_COMPARE:] if not _is_note(row))
-    width = max(usual, key=lambda cells: (usual[cells], cells), default=1)
-
-    def is_outside(row: Row, over_table: bool) -> bool:
-        has_text = any(character.isalpha() for character in "".join(row.cells))
-        is_narrow = (
-            over_table and has_text and 2 * len(row.cells) <= width and len(row.cells) < width - 1
+def _read_grid(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Grid:
+    content = read_bytes(path)
+    if content.startswith(workbook.MAGIC):
+        return workbook.read(content, path, options.sheet)
+    if options.sheet is not None:
+        raise InputError(f"{path} is not an xlsx workbook, so it has no sheets")
+    if content.startswith(parquet.MAGIC) and b"\0" in content:
+        return parquet.read(content, path)
+    for magic, kind in _UNREAD_FORMATS.items():
+        if content.startswith(magic):
+            raise InputError(f"{path} is {kind}")
+    text = decode(content, path, options.encoding)
+    if path.suffix.lower() == ".json":
+        return replace(
+            json_table.read(text.content, path), is_guessed_legacy=text.is_guessed_legacy
         )
-        return width > 1 and (_is_note(row) or is_narrow)
+    if path.suffix.lower() == ".arff" or arff.OPENING.match(text.content):
+        return arff.read(text, path)
+    return delimited.read(text, path, options.delimiter, wanted)
 
-    start = next((at for at, row in enumerate(rows) if not is_outside(row, True)), 0)
+
+def _transposed(grid: Grid) -> Grid:
+    columns = zip_longest(*(row.cells for row in grid.rows), fillvalue="")
+    return replace(grid, rows=[Row(number, list(cells)) for number, cells in enumerate(columns, 1)])
+
+
+def cell_at(row: Row, column: int) -> str:
+    return row.cells[column] if column < len(row.cells) else ""
+
+
+def _trimmed(row: Row) -> Row:
+    width = len(row.cells)
+    while width and not row.cells[width - 1]:
+        width -= 1
+    return row if width == len(row.cells) else Row(row.number, row.cells[:width])
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell.strip() for cell in row.cells if cell.strip()]
+
+
+def _names_any(row: Row, wanted: Sequence[str]) -> bool:
+    # numpy writes its header as a comment.
+    names = {name_key(cell.removeprefix("# ")) for cell in row.cells}
+    return not names.isdisjoint(map(name_key, wanted))
+
+
+def _lines_around(grid: Grid, wanted: Sequence[str]) -> list[tuple[Row, str]]:
+    """Titles, comments and notes. A line that is shaped like a row is never one of them."""
+    rows = grid.rows
+    widths = Counter(len(_filled(row)) for row in rows[:_ROWS_TO_COMPARE])
+    width = max(widths, key=lambda cells: (widths[cells] * (cells - 1), cells))
+    start = _first_row(rows, width, wanted)
+    left_out = [(row, "above the table") for row in rows[:start]]
+    if width == 1:
+        return left_out
+    header_cells = len(_trimmed(rows[start]).cells)
     end = len(rows)
-    # Text straight under the table could be a broken row, so only a comment or a gap sets it apart.
-    for at in reversed(range(start + 1, len(rows))):
-        if not is_outside(rows[at], False):
-            break
-        if rows[at].number > rows[at - 1].number + 1 or rows[at].cells[0].startswith("# "):
-            end = at
-    rows = rows[start:end]
-    table = Table(str(path), rows, delimiter, range(1, 1 + max(len(row.cells) for row in rows)))
-    used = [
-        at
-        for at in range(len(table.columns))
-        if any("".join(r.cells[at : at + 1]).strip() for r in rows)
-    ]
-    return table if len(used) == len(table.columns) else table.only(used)
+    while end > start + 1 and _is_text_alone(rows[end - 1], width):
+        end -= 1
+    # Text straight under the table may be a row with missing values, unless it has too few cells.
+    is_apart = False
+    for before, row in zip(rows[end - 1 :], rows[end:], strict=False):
+        is_short = grid.format == "text" and len(row.cells) == 1
+        is_apart = is_apart or is_short or row.number > before.number + 1 or _is_marked(row)
+        if is_apart:
+            left_out.append((row, "under the table"))
+    for row in rows[start + 1 : end]:
+        is_short = len(_trimmed(row).cells) < header_cells
+        if is_short and _is_marked(row) and not any(map(is_number, row.cells)):
+            is_padded = len(row.cells) >= header_cells and not row.cells[0].startswith("# ")
+            if not is_padded:
+                left_out.append((row, "a comment"))
+    return left_out
+
+
+def _is_marked(row: Row) -> bool:
+    return row.cells[0].lstrip().startswith("#")
+
+
+def _is_text_alone(row: Row, width: int) -> bool:
+    """A line of prose, which commas may have cut into a few cells."""
+    filled = _filled(row)
+    is_prose = len(filled) == 1 or _is_marked(row) or all(c[:1] == " " for c in row.cells[1:])
+    return is_prose and len(filled) < width and not any(map(is_number, filled))
+
+
+def _first_row(rows: Sequence[Row], width: int, wanted: Sequence[str]) -> int:
+    """The header, or the first row of a table that has none."""
+
+    def is_title(row: Row) -> bool:
+        filled = _filled(row)
+        if not any(character.isalpha() for cell in filled for character in cell):
+            return False
+        if _is_marked(row) and not any(map(is_number, filled)):
+            return len(filled) == 1 or filled[0] != "#"
+        # A header may lack one name, that of the corner.
+        return len(filled) < width - 1 or len(filled) == 1 < width
+
+    top = rows[:_ROWS_TO_COMPARE]
+    named = []
+    for at, row in enumerate(top):
+        if _names_any(row, wanted):
+            named.append(at)
+        elif len(_filled(row)) >= width and any(map(is_number, row.cells)):
+            break  # the rows have begun
+    if named:
+        # A title may name a column too, but it is narrower than the header.
+        return max(named, key=lambda at: min(len(_filled(top[at])), width))
+    return next((at for at, row in enumerate(top) if not is_title(row)), 0)

@@ -10,12 +10,14 @@ import numpy as np
 
 from verifier.core.columns import Features
 from verifier.core.errors import InputError
-from verifier.core.exact import Number, rational, shown
+from verifier.core.exact import Number, Ratios, rational, shown
+from verifier.core.loss import Loss
+from verifier.learning.floats import precision_of
 from verifier.learning.learners import Learner
 
 Atom: TypeAlias = tuple[tuple[Fraction, ...], Fraction]
 
-_LOSSES: dict[str, Callable[[Fraction, Fraction], Any]] = {
+_LOSSES: dict[str, Callable[[Any, Any], Any]] = {
     "zero-one": lambda guess, truth: int(guess != truth),
     "absolute": lambda guess, truth: abs(guess - truth),
     "squared": lambda guess, truth: (guess - truth) ** 2,
@@ -39,6 +41,12 @@ def _scored(name: str) -> Callable[[Any, Atom], Any]:
     if not isinstance(name, str) or name not in _LOSSES:
         raise InputError(f"unknown loss {shown(name)}; choose from {', '.join(_LOSSES)}")
     return lambda hypothesis, atom: _LOSSES[name](hypothesis(atom[0]), atom[1])
+
+
+def _range_on_labels(name: str, atoms: Sequence[Atom]) -> tuple[Fraction, Fraction]:
+    """For a learner that predicts nothing beyond the least and the greatest label."""
+    labels = [y for _, y in atoms]
+    return Fraction(0), Fraction(_LOSSES[name](min(labels), max(labels)))
 
 
 def _line(slope: Fraction) -> Callable[[Sequence[Fraction]], Fraction]:
@@ -88,30 +96,43 @@ def nearest_neighbour(atoms: Sequence[Atom], loss: str = "zero-one") -> Learner:
         total = sum(counts[seen] * score(lambda x, y=seen[1]: y, atom) for seen in nearest)
         return Fraction(total, sum(counts[seen] for seen in nearest))
 
-    return Learner(Counter, expected_loss, True, "the nearest neighbour rule")
+    return Learner(
+        Counter,
+        expected_loss,
+        True,
+        "the nearest neighbour rule",
+        loss_range=_range_on_labels(loss, atoms),
+    )
 
 
 def isotonic(atoms: Sequence[Atom], loss: str = "absolute", extension: str = "minimal") -> Learner:
     """The minimal extension of the least isotonic classification, or the maximal of the
     greatest."""
     from verifier.solvers.classification import isotonic_classification
+    from verifier.solvers.costs import read_costs
     from verifier.solvers.extension import extensions
 
     if extension not in ("minimal", "maximal"):
         raise InputError(f"unknown extension {shown(extension)}; choose minimal or maximal")
-    inputs, labels = [x for x, _ in atoms], [y for _, y in atoms]
+    score = _scored(loss)
+    inputs = [x for x, _ in atoms]
+    # The classes are the problem's. A sample may lack one that its least optimum still predicts.
+    costs = read_costs(Ratios.of([y for _, y in atoms]), loss)
+    classes, matrix = costs.classes.fractions(), Loss(costs.table.fractions())
+    class_of = dict(zip((y for _, y in atoms), (costs.positions + 1).tolist(), strict=True))
 
     def fit(sample: tuple[Atom, ...]) -> Any:
         counts = Counter(sample)
         X = [x for x, _ in counts]
-        best = isotonic_classification(X, [y for _, y in counts], loss, list(counts.values()))
+        labels = [class_of[y] for _, y in counts]
+        best = isotonic_classification(X, labels, matrix, list(counts.values()))
         points = Features.read(X), Features.read(inputs)
-        both = extensions(*points, best.least, best.greatest, min(labels), max(labels))
-        return dict(
-            zip(inputs, map(Fraction, both[extension == "maximal"].tolist()), strict=True)
-        ).get
+        minimal, maximal = extensions(*points, best.least, best.greatest, 1, len(classes))
+        chosen = minimal if extension == "minimal" else maximal
+        return {x: classes[label - 1] for x, label in zip(inputs, chosen.tolist(), strict=True)}.get
 
-    return Learner(fit, _scored(loss), True, f"the {extension} isotonic classifier")
+    name = f"the {extension} isotonic classifier"
+    return Learner(fit, score, True, name, loss_range=_range_on_labels(loss, atoms))
 
 
 def from_estimator(estimator: Any, loss: str | None = None) -> Learner:
@@ -130,13 +151,28 @@ def from_estimator(estimator: Any, loss: str | None = None) -> Learner:
             return lambda x: sample[0][1]
         with warnings.catch_warnings(action="ignore"):
             model = clone(template).fit(X, y)
-        return lambda x: Fraction(float(np.ravel(model.predict(np.array([x], float)))[0]))
+        return lambda x: np.ravel(model.predict(np.array([x], float)))[0]
 
-    notes = (
-        " with random_state 0" * bool(unseeded) + ", constant on samples of one class" * classifies
-    )
-    score = _scored(loss or ("zero-one" if classifies else "squared"))
-    return Learner(fit, score, name=f"{type(estimator).__name__}{notes}")
+    name = loss or ("zero-one" if classifies else "squared")
+    exact_score = _scored(name)
+
+    def score(predict: Any, atom: Atom) -> Any:
+        guess, truth = predict(atom[0]), atom[1]
+        if classifies:
+            return exact_score(lambda x: rational(guess, "a predicted class"), atom)
+        kind = np.float32 if isinstance(guess, np.float32) else np.float64
+        if name == "zero-one":  # whether a float is right must not hang on its last digits
+            return int(abs(float(guess) - float(truth)) > precision_of(kind) * (abs(truth) or 1))
+        # As a float, so that the curve knows that it was rounded.
+        return kind(_LOSSES[name](guess, kind(truth)))
+
+    notes = [type(estimator).__name__]
+    if unseeded:
+        notes.append(" with random_state 0")
+    if classifies:
+        notes.append(", constant on samples of one class")
+    loss_range = (Fraction(0), Fraction(1)) if name == "zero-one" else None
+    return Learner(fit, score, name="".join(notes), loss_range=loss_range)
 
 
 NAMED: dict[str, Callable[..., Learner]] = {

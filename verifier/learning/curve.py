@@ -1,23 +1,20 @@
 """`verifier.learning_curve`: the expected risk at every sample size."""
 
-import statistics
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from functools import partial
-from itertools import pairwise
 from typing import Any
-
-import numpy as np
 
 from verifier.core.errors import CertificateError, InputError, UndecidedError
 from verifier.core.exact import rational, whole
 from verifier.core.json_values import entry, to_json
 from verifier.core.result import Expected, Result, Verdict
-from verifier.engines.settings import deadline_after, seconds_until
+from verifier.core.time_limit import deadline_after, until
+from verifier.learning import monte_carlo
 from verifier.learning.erm_curve import TooLargeError, erm_risks
+from verifier.learning.floats import FloatWatch
 from verifier.learning.learners import MAX_FITS, expected_risk
 from verifier.learning.problem import Problem
 
@@ -25,20 +22,41 @@ CURVE_ID = "curve.monotone"
 STATEMENT = "One more training example never raises the expected risk."
 MAX_SIZE = 1_000_000
 MAX_EXAMPLES_FITTED = 50_000_000
-_SAMPLED_SIZES = 40
 _RECHECK_BY_DEFINITION = 3_000
-_CONFIDENCE = 0.99
+WITHIN_ROUNDING = (
+    "the learner computes in floats, and its curve rises only within their rounding; compute in "
+    "fractions to settle it"
+)
+BLANK = Result(
+    id=CURVE_ID,
+    statement=STATEMENT,
+    expected=Expected.HOLDS,
+    method="exact",
+    verdict=Verdict.UNDECIDED,
+    scope="",
+    cases=0,
+    seconds=0,
+)
+_LARGEST_DRAWN = 10**300
 
 
 @dataclass(frozen=True)
 class Curve:
-    """`risks[n]` is a `Fraction`; in a sampled curve it is a float, and has `intervals[n]`.
-    `rises` lists each n from which the curve goes up to the next size."""
+    """`risks[n]` is a `Fraction`; in a sampled curve it is a float, and has `intervals[n]` if
+    the loss is bounded. `rises` lists each n from which the curve goes up to the next size."""
 
     risks: dict[int, Any]
     rises: list[int]
     result: Result
     intervals: dict[int, tuple[float, float]] | None = None
+
+    def __bool__(self) -> bool:
+        """True only if no rise was found, so that `assert curve` is a test."""
+        return bool(self.result)
+
+    def assert_passed(self) -> None:
+        __tracebackhide__ = True
+        self.result.assert_passed()
 
 
 def learning_curve(
@@ -50,6 +68,7 @@ def learning_curve(
     ignores_order: bool = False,
     start: int | None = None,
     samples: int | None = None,
+    loss_range: Any = None,
     seed: int = 0,
     time_limit: float | None = None,
 ) -> Curve:
@@ -57,14 +76,14 @@ def learning_curve(
 
     `learner` is an `ERM`, a `Learner`, a name, a scikit-learn estimator, or a function of the
     sample together with `loss(hypothesis, atom)`. `distribution` maps atoms to probabilities, or
-    lists those of the atoms 0, 1, ...
+    lists those of the atoms 0, 1, ... A sampled curve needs a `loss_range`, unless that is evident.
 
     >>> from verifier.learning import ERM
     >>> curve = learning_curve(ERM([[0, 1], [1, 0]]), ["3/4", "1/4"], up_to=3)
     >>> [str(risk) for risk in curve.risks.values()], curve.rises
     (['1/2', '3/8', '3/8', '21/64'], [])
     """
-    problem = Problem.of(learner, distribution, loss, ignores_order)
+    problem = Problem.of(learner, distribution, loss, ignores_order).with_loss_range(loss_range)
     return curve_of(problem, read_sizes(problem, start, up_to), samples, seed, time_limit)
 
 
@@ -90,22 +109,24 @@ def require_enumerable(problem: Problem, sizes: range) -> None:
 def blaming_the_learner() -> Iterator[None]:
     try:
         yield
-    except (InputError, UndecidedError):
+    except (InputError, UndecidedError, MemoryError):
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"the learner raised {type(error).__name__}: {error}") from error
 
 
-def exact_risks(problem: Problem, sizes: range, tick: Callable[[], object] = int) -> list[Fraction]:
+def exact_risks(problem: Problem, sizes: range, floats: FloatWatch | None = None) -> list[Fraction]:
     if problem.erm is not None:
-        return erm_risks(problem.erm, problem.chances, sizes, tick)
-    return _enumerated_risks(problem, sizes, tick)
+        return erm_risks(problem.erm, problem.chances, sizes)
+    return _enumerated_risks(problem, sizes, floats)
 
 
-def _enumerated_risks(problem: Problem, sizes: range, tick: Callable[[], object]) -> list[Fraction]:
+def _enumerated_risks(
+    problem: Problem, sizes: range, floats: FloatWatch | None = None
+) -> list[Fraction]:
     require_enumerable(problem, sizes)
     with blaming_the_learner():
-        tables = (problem.learner.table(size, problem.atoms, tick) for size in sizes)
+        tables = (problem.learner.table(size, problem.atoms, floats) for size in sizes)
         return [expected_risk(table, problem.chances) for table in tables]
 
 
@@ -113,7 +134,7 @@ def _risks_again(problem: Problem, size: int) -> list[Fraction]:
     """At n and n+1: from the definition, unless only the fast method can reach that far."""
     sizes = range(size, size + 2)
     if problem.learner.fits_needed(sizes, len(problem.atoms)) <= _RECHECK_BY_DEFINITION:
-        return _enumerated_risks(problem, sizes, int)
+        return _enumerated_risks(problem, sizes)
     return exact_risks(problem, sizes)
 
 
@@ -139,102 +160,93 @@ def check_witness(witness: Mapping[str, Any]) -> None:
         raise CertificateError("the curve does not rise there")
 
 
+def drawn(risks: Mapping[int, Fraction]) -> dict[str, Any]:
+    """The values from which the report plots a curve, if floats can hold it."""
+    if max(map(abs, risks.values())) > _LARGEST_DRAWN:
+        return {}
+    line = {"name": "exact", "n": list(risks), "value": list(map(float, risks.values()))}
+    return {"curves": [line], "quantity": "expected risk"}
+
+
 def curve_of(
     problem: Problem, sizes: range, samples: int | None, seed: int, time_limit: float | None
 ) -> Curve:
-    started, tick = time.perf_counter(), partial(seconds_until, deadline_after(time_limit))
-    scope = f"{problem.learner.name}, on this distribution, for n = {sizes[0]} to {sizes[-1]:,}"
-
-    def result(method: str, verdict: Verdict, scope: str, cases: int, **more: Any) -> Result:
-        seconds = round(time.perf_counter() - started, 3)
-        return Result(
-            CURVE_ID, STATEMENT, Expected.HOLDS, method, verdict, scope, cases, seconds, **more
-        )
-
+    started = time.perf_counter()
     try:
-        if samples is not None:
-            return _sampled(
-                problem,
-                sizes,
-                whole(samples, "the number of samples", 30),
-                seed,
-                tick,
-                partial(result, "monte carlo"),
-            )
-        risks = dict(zip(sizes, exact_risks(problem, sizes, tick), strict=True))
+        with until(deadline_after(time_limit)):
+            if samples is None:
+                curve = _exact(problem, sizes)
+            else:
+                curve = _sampled(problem, sizes, whole(samples, "the number of samples", 30), seed)
     except TooLargeError as error:
         raise InputError(f"{error}; --samples gives a Monte Carlo estimate") from None
     except UndecidedError as error:
-        return Curve(
-            {}, [], result("exact", Verdict.UNDECIDED, f"nothing shown, because {error}", 0)
-        )
-    rises = [size for size in sizes[:-1] if risks[size] < risks[size + 1]]
-    line = {"name": "exact", "n": list(sizes), "value": [float(risk) for risk in risks.values()]}
-    values = {
-        "rises_at": rises,
-        "risks": to_json(risks),
-        "curves": [line],
-        "quantity": "expected risk",
-    }
-    witness = (
-        rise_witness(problem, rises[0], [risks[rises[0] + at] for at in (0, 1)]) if rises else None
-    )
-    verdict = Verdict.REFUTED if rises else Verdict.EXHAUSTED
-    return Curve(
-        risks,
-        rises,
-        result("exact", verdict, scope, len(sizes) - 1, witness=witness, values=values),
-    )
+        curve = Curve({}, [], replace(BLANK, scope=f"nothing shown, because {error}"))
+    seconds = round(time.perf_counter() - started, 3)
+    return replace(curve, result=replace(curve.result, seconds=seconds))
 
 
-def _sampled(
-    problem: Problem,
-    sizes: range,
-    samples: int,
-    seed: int,
-    tick: Callable[[], object],
-    result: Callable[..., Result],
-) -> Curve:
-    spread = np.geomspace(max(1, sizes[0]), sizes[-1], _SAMPLED_SIZES).round().astype(int).tolist()
-    chosen = list(sizes) if len(sizes) <= _SAMPLED_SIZES else sorted({sizes[0], *spread})
-    rng, p = (
-        np.random.default_rng(whole(seed, "the seed", 0)),
-        np.array(problem.chances, dtype=float),
+def _exact(problem: Problem, sizes: range) -> Curve:
+    floats = FloatWatch(problem.atoms)
+    risks = dict(zip(sizes, exact_risks(problem, sizes, floats), strict=True))
+    rises, doubtful = [], []
+    for size in sizes[:-1]:
+        if risks[size + 1] - risks[size] > floats.allowance(risks[size], risks[size + 1]):
+            rises.append(size)
+        elif risks[size + 1] > risks[size]:
+            doubtful.append(size)
+    values = {"rises_at": rises, "risks": to_json(risks), **drawn(risks)}
+    if doubtful:
+        values["within_rounding_at"] = doubtful
+    result = replace(
+        BLANK,
+        verdict=Verdict.EXHAUSTED,
+        scope=f"{problem.learner.name}, on this distribution, for n = {sizes[0]} to {sizes[-1]:,}",
+        cases=len(sizes) - 1,
+        values=values,
     )
-    width = statistics.NormalDist().inv_cdf(1 - (1 - _CONFIDENCE) / (2 * len(chosen)))
-    means, spans = {}, {}
-    for size in chosen:
-        draws = []
-        for _ in range(samples):
-            tick()
-            with blaming_the_learner():
-                losses = problem.learner.losses(
-                    rng.choice(len(p), size, p=p).tolist(), problem.atoms
-                )
-            draws.append(float(np.array(losses, dtype=float) @ p))
-        means[size], error = statistics.fmean(draws), width * statistics.stdev(draws) / samples**0.5
-        spans[size] = (means[size] - error, means[size] + error)
-    rises = [
-        size
-        for size, later in pairwise(chosen)
-        if spans[later][0] > min(spans[n][1] for n in chosen if n <= size)
-        and means[later] > means[size]
-    ]
-    low, high = ([span[side] for span in spans.values()] for side in (0, 1))
-    line = {
-        "name": "Monte Carlo",
-        "n": chosen,
-        "value": list(means.values()),
-        "low": low,
-        "high": high,
-    }
+    if rises:
+        witness = rise_witness(problem, rises[0], [risks[rises[0]], risks[rises[0] + 1]])
+        result = replace(result, verdict=Verdict.REFUTED, witness=witness)
+    elif doubtful:
+        scope = f"not settled, because {WITHIN_ROUNDING}. The aim was: {result.scope}"
+        result = replace(result, verdict=Verdict.UNDECIDED, scope=scope)
+    return Curve(risks, rises, result)
+
+
+def _sampled(problem: Problem, sizes: range, samples: int, seed: int) -> Curve:
+    with blaming_the_learner():
+        found = monte_carlo.estimate(problem, sizes, samples, whole(seed, "the seed", 0))
+    line = {"name": "Monte Carlo", "n": list(found.means), "value": list(found.means.values())}
     scope = (
-        f"{problem.learner.name}; {samples:,} training sets at each of {len(chosen)} sizes up to "
-        f"{sizes[-1]:,}, with simultaneous {_CONFIDENCE:.0%} normal intervals, which "
-        "rare samples can "
-        "mislead. They show "
-        f"{'a rise, which sampling cannot confirm exactly' if rises else 'no rise'}"
+        f"{problem.learner.name}; {samples:,} training sets at each of {len(found.means)} sizes up "
+        f"to {sizes[-1]:,}"
     )
-    values = {"seems_to_rise_at": rises, "curves": [line], "quantity": "expected risk"}
-    verdict = Verdict.UNDECIDED if rises else Verdict.SAMPLED
-    return Curve(means, rises, result(verdict, scope, samples * len(chosen), values=values), spans)
+    verdict = Verdict.UNDECIDED
+    if found.intervals is None:
+        scope += (
+            ". These are estimates with no bound on their error, since a rare sample may have any "
+            "loss; if the loss is bounded, give its loss_range"
+        )
+    else:
+        line["low"] = [low for low, _ in found.intervals.values()]
+        line["high"] = [high for _, high in found.intervals.values()]
+        scope += f", with intervals that all hold at {monte_carlo.CONFIDENCE:.0%} (Hoeffding). "
+        if found.rises:
+            scope += "They show a rise, which sampling cannot confirm exactly"
+        else:
+            verdict = Verdict.SAMPLED
+            scope += (
+                f"They allow a rise of up to {found.largest_hidden_rise:.2g} from one of these "
+                "sizes to the next, and show none"
+            )
+    values = {"seems_to_rise_at": found.rises, "curves": [line], "quantity": "expected risk"}
+    result = replace(
+        BLANK,
+        method="monte carlo",
+        verdict=verdict,
+        scope=scope,
+        cases=samples * len(found.means),
+        values=values,
+    )
+    return Curve(found.means, found.rises, result, found.intervals)

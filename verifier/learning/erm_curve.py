@@ -7,7 +7,7 @@ the choice changes only where two hypotheses cross; between crossings, prefix su
 
 import math
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 from itertools import combinations
 
@@ -16,6 +16,7 @@ import numpy as np
 from verifier.core.counts import binomial_sums
 from verifier.core.errors import InputError
 from verifier.core.exact import Array, Ratios, magnitude, with_headroom
+from verifier.core.time_limit import seconds_left
 from verifier.learning.learners import ERM
 
 MAX_SIZE = 20_000
@@ -28,9 +29,7 @@ class TooLargeError(InputError):
     """The exact computation is past a stated limit."""
 
 
-def erm_risks(
-    erm: ERM, chances: Sequence[Fraction], sizes: Sequence[int], tick: Callable[[], object] = int
-) -> list[Fraction]:
+def erm_risks(erm: ERM, chances: Sequence[Fraction], sizes: Sequence[int]) -> list[Fraction]:
     """The expected risk at each of the rising `sizes`."""
     p, losses, largest = Ratios.of(chances), Ratios.of(erm.losses), sizes[-1]
     table = losses.numerators.astype(object)
@@ -54,7 +53,7 @@ def erm_risks(
             1, _CELLS_AT_ONCE // (len(bases) * len(table) * min(len(table) ** 2, largest + 1))
         )
         for start in range(0, len(ahead), step):
-            tick()
+            seconds_left()
             lengths = np.array(ahead[start : start + step]) - used
             cuts, values = _along_lines(bases, pair, lengths, risks * shares, erm.ties)
             drops = values - np.append(values[..., 1:], 0 * values[..., :1], axis=-1)

@@ -11,6 +11,8 @@ from verifier.core.counts import count_vectors, orderings
 from verifier.core.distribution import Distribution
 from verifier.core.errors import InputError
 from verifier.core.exact import listed, rational, shown
+from verifier.core.time_limit import seconds_left
+from verifier.learning.floats import FloatWatch
 
 TIE_RULES = ("uniform", "first", "last")
 MAX_FITS = 300_000
@@ -46,17 +48,28 @@ class Learner:
     ignores_order: bool = False
     name: str = "the given learner"
     first_size: int = 1
+    # The least and the greatest loss that any hypothesis can have, if they are known.
+    loss_range: tuple[Fraction, Fraction] | None = None
 
-    def losses(self, sample: Sequence[int], atoms: Sequence[Any]) -> list[Fraction]:
+    def losses(
+        self, sample: Sequence[int], atoms: Sequence[Any], floats: FloatWatch | None = None
+    ) -> list[Fraction]:
         """The expected loss at each atom, after training on the atoms with these numbers."""
+
+        def loss(hypothesis: Any, atom: Any) -> Fraction:
+            value = self.loss(hypothesis, atom)
+            exact = rational(value, "a loss")
+            if floats is not None:
+                floats.see(hypothesis, value)
+            if self.loss_range and not self.loss_range[0] <= exact <= self.loss_range[1]:
+                raise InputError(f"a loss is {shown(value)}, which is outside the loss range")
+            return exact
+
         output = self.fit(tuple(atoms[at] for at in sample))
         if not isinstance(output, Mixture):
-            return [rational(self.loss(output, atom), "a loss") for atom in atoms]
+            return [loss(output, atom) for atom in atoms]
         parts = list(zip(output.hypotheses, output.chances.probabilities, strict=True))
-        return [
-            sum((p * rational(self.loss(h, atom), "a loss") for h, p in parts), Fraction(0))
-            for atom in atoms
-        ]
+        return [sum((p * loss(h, atom) for h, p in parts), Fraction(0)) for atom in atoms]
 
     def fits_needed(self, sizes: range, atoms: int) -> int:
         """Or a lower number that is already past the limit."""
@@ -64,11 +77,11 @@ class Learner:
             return math.comb(sizes[-1] + atoms, atoms) - math.comb(sizes[0] + atoms - 1, atoms)
         return sum(atoms ** min(size, 64) for size in sizes[-MAX_FITS - 1 :])
 
-    def table(self, size: int, atoms: Sequence[Any], tick: Callable[[], object] = int) -> LossTable:
+    def table(self, size: int, atoms: Sequence[Any], floats: FloatWatch | None = None) -> LossTable:
         table: LossTable = {}
         for sample, counts, copies in self._samples(size, len(atoms)):
-            tick()
-            losses = self.losses(sample, atoms)
+            seconds_left()
+            losses = self.losses(sample, atoms, floats)
             earlier = table.get(counts, [Fraction(0)] * len(atoms))
             table[counts] = [
                 total + copies * loss for total, loss in zip(earlier, losses, strict=True)
@@ -124,7 +137,14 @@ class ERM:
             return Mixture((h, Fraction(1, len(chosen))) for h in chosen)
 
         name = f"ERM over {len(self.losses)} hypotheses with {self.ties} ties"
-        return Learner(fit, lambda h, atom: self.losses[h][atom], True, name, first_size=0)
+        return Learner(
+            fit,
+            lambda h, atom: self.losses[h][atom],
+            ignores_order=True,
+            name=name,
+            first_size=0,
+            loss_range=(min(map(min, self.losses)), max(map(max, self.losses))),
+        )
 
 
 def expected_risk(table: LossTable, chances: Sequence[Any]) -> Any:

@@ -21,8 +21,8 @@ from verifier.core.errors import CertificateError, UndecidedError
 from verifier.core.exact import Array, listed, whole
 from verifier.core.json_values import entry, to_json
 from verifier.core.result import Expected, Result, Verdict
+from verifier.core.time_limit import deadline_after, seconds_until
 from verifier.engines.isolation import run_isolated
-from verifier.engines.settings import deadline_after, seconds_until
 from verifier.learning.polynomials import positive_point, rise_polynomial
 
 ERM_ID = "erm.exists"
@@ -194,7 +194,8 @@ def _proved_rule(question: Question, shares: Array, seconds: float) -> Rule | No
 def check_erm(hypotheses: Sequence[str], first: int, last: int, time_limit: float = 60) -> Result:
     """Decide whether some ERM over the class is monotone from `first` to `last` examples."""
     started, question = time.perf_counter(), Question(hypotheses, first, last)
-    tick = partial(seconds_until, deadline_after(time_limit))
+    deadline = deadline_after(time_limit)
+    tick = partial(seconds_until, deadline)
     scope = (
         f"the class {{{', '.join(question.hypotheses)}}}; n = {first} to {last}; all distributions"
     )
@@ -230,7 +231,7 @@ def check_erm(hypotheses: Sequence[str], first: int, last: int, time_limit: floa
                 least_total_rise=rise,
                 terms=[["n", "weight", *found["atoms"]], *terms],
             )
-        rule = run_isolated(_proved_rule, (question, found, tick()), tick())
+        rule = run_isolated(partial(_proved_rule, question, found, tick()), deadline)
     except UndecidedError as error:
         return result(Verdict.UNDECIDED, f"nothing shown, because {error}. The aim was: {scope}")
     if rule is None:
@@ -277,5 +278,6 @@ def check_stored(document: Mapping[str, Any], stored: Result) -> None:
             ok or not p for p, ok in zip(chances, allowed, strict=True)
         )
         require(is_erm, "the rule may return a hypothesis that is no empirical minimiser")
-    if run_isolated(question.rising_point, (rule, _RECHECK_SECONDS), _RECHECK_SECONDS):
+    find_rise = partial(question.rising_point, rule, _RECHECK_SECONDS)
+    if run_isolated(find_rise, deadline_after(_RECHECK_SECONDS)):
         raise CertificateError("the rule's curve rises")

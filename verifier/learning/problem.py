@@ -12,10 +12,10 @@ from typing import Any, Self
 
 from verifier.core.distribution import Distribution
 from verifier.core.errors import InputError
-from verifier.core.exact import listed, shown, whole
+from verifier.core.exact import listed, ratio_text, rational, shown, whole
 from verifier.core.json_values import entry
 from verifier.core.loading import load_object
-from verifier.files.tables import read_text
+from verifier.files.text import read_text
 from verifier.learning import builtin
 from verifier.learning.learners import ERM, Learner
 
@@ -56,7 +56,7 @@ class Problem:
             rule = {
                 "name": "erm",
                 "ties": learner.ties,
-                "losses": [list(map(str, row)) for row in learner.losses],
+                "losses": [list(map(ratio_text, row)) for row in learner.losses],
             }
             document = {"atoms": [{"probability": str(p)} for p in chances], "learner": rule}
             return cls(range(len(atoms)), chances, learner.by_definition(), learner, document)
@@ -86,7 +86,7 @@ class Problem:
         """Python named in the document runs only if `code_folder` says where it is."""
         records, given = listed(entry(document, "atoms"), "the atoms"), entry(document, "learner")
         chances, name = [entry(record, "probability") for record in records], entry(given, "name")
-        options = {key: value for key, value in given.items() if key != "name"}
+        options = {key: value for key, value in given.items() if key not in ("name", "loss_range")}
         if name == "erm":
             return cls._build(
                 _call(ERM, name, **options), list(range(len(records))), chances, None, False
@@ -118,14 +118,26 @@ class Problem:
         return replace(problem, document=_as_text(document))
 
     @classmethod
-    def from_file(cls, path: Path, run_code: bool = False) -> Self:
+    def from_file(cls, path: Path, run_code: bool = False) -> "Problem":
         try:
             document = tomllib.loads(read_text(path), parse_float=Decimal)
         except RecursionError:
             raise InputError(f"{path} is nested too deeply") from None
         except tomllib.TOMLDecodeError as error:
             raise InputError(f"{path} is not valid TOML: {error}") from None
-        return cls.from_document(document, path.parent if run_code else None)
+        problem = cls.from_document(document, path.parent if run_code else None)
+        return problem.with_loss_range(document["learner"].get("loss_range"))
+
+    def with_loss_range(self, ends: Any) -> "Problem":
+        """`ends` is the user's promise, which each loss that is seen must keep."""
+        if ends is None:
+            return self
+        bounds = [
+            rational(end, "an end of the loss range") for end in listed(ends, "the loss range")
+        ]
+        if len(bounds) != 2 or bounds[0] > bounds[1]:
+            raise InputError("the loss range is the least and the greatest loss")
+        return replace(self, learner=replace(self.learner, loss_range=(bounds[0], bounds[1])))
 
     def with_chances(self, chances: Sequence[Fraction]) -> "Problem":
         document = self.document

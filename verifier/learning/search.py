@@ -3,21 +3,23 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import pairwise
 from typing import Any
 
 from verifier import strategies
-from verifier.core.counts import count_vectors
+from verifier.core.counts import count_vectors, orderings
 from verifier.core.errors import UndecidedError
 from verifier.core.exact import Ratios, whole
-from verifier.core.result import Expected, Result, Verdict
+from verifier.core.result import Result, Verdict
+from verifier.core.time_limit import deadline_after, seconds_left, until
 from verifier.engines.isolation import run_isolated
 from verifier.engines.random import find_failure
-from verifier.engines.settings import deadline_after, seconds_until
 from verifier.learning import curve
-from verifier.learning.learners import expected_risk
+from verifier.learning.floats import FloatWatch
+from verifier.learning.learners import LossTable, expected_risk
 from verifier.learning.polynomials import Polynomial, positive_point, rise_polynomial, rises_at
 from verifier.learning.problem import Problem
 
@@ -69,80 +71,123 @@ def _simplified(masses: Sequence[int], rises: Callable[[Sequence[int]], bool]) -
     return masses
 
 
-def _first_positive(steps: Mapping[int, Polynomial], seconds: float) -> list[Fraction] | None:
-    return next(filter(None, (positive_point(step, seconds) for step in steps.values())), None)
+def _first_positive(steps: Sequence[Polynomial], seconds: float) -> list[Fraction] | None:
+    return next(filter(None, (positive_point(step, seconds) for step in steps)), None)
 
 
 def search(problem: Problem, sizes: range, seed: int, time_limit: float | None) -> Result:
-    started, tick = time.perf_counter(), partial(seconds_until, deadline_after(time_limit))
+    started = time.perf_counter()
     curve.require_enumerable(problem, sizes)
-    scope = (
-        f"{problem.learner.name}, on every distribution over these atoms, for n = "
-        f"{sizes[0]} to {sizes[-1]}"
-    )
-    tried: set[tuple[int, ...]] = set()
-
-    def result(method: str, verdict: Verdict, scope: str, **more: Any) -> Result:
-        seconds = round(time.perf_counter() - started, 3)
-        return Result(
-            curve.CURVE_ID,
-            curve.STATEMENT,
-            Expected.HOLDS,
-            method,
-            verdict,
-            scope,
-            len(tried),
-            seconds,
-            **more,
-        )
-
-    def rises(masses: Sequence[int]) -> bool:
-        tick()
-        tried.add(tuple(masses))
-        return any(rises_at(step, masses) for step in steps.values())
-
-    def masses_of(chances: Sequence[Fraction]) -> list[int]:
-        return [int(mass) for mass in Ratios.of(chances).numerators]
-
+    hunt = _Search(problem, sizes, seed)
     try:
-        with curve.blaming_the_learner():
-            tables = {size: problem.learner.table(size, problem.atoms, tick) for size in sizes}
-        steps = {size: rise_polynomial(tables[size], tables[size + 1]) for size in sizes[:-1]}
-        method, found = "grid", next(filter(rises, _grid(len(problem.atoms))), None)
-        if found is None:
-            drawn = strategies.finite_distributions(range(len(problem.atoms))).map(
-                lambda d: masses_of(list(d.values()))
-            )
-            method, found = "random", find_failure(drawn, rises, _EXAMPLES, seed)
+        with until(deadline_after(time_limit)):
+            result = hunt.result()
     except UndecidedError as error:
-        return result(
-            "search", Verdict.UNDECIDED, f"nothing shown, because {error}. The aim was: {scope}"
+        scope = f"nothing shown, because {error}. The aim was: {hunt.scope}"
+        result = replace(curve.BLANK, method="search", scope=scope)
+    return replace(result, cases=len(hunt.tried), seconds=round(time.perf_counter() - started, 3))
+
+
+class _Search:
+    def __init__(self, problem: Problem, sizes: range, seed: int) -> None:
+        self.problem = problem
+        self.sizes = sizes
+        self.seed = seed
+        self.scope = (
+            f"{problem.learner.name}, on every distribution over these atoms, for n = "
+            f"{sizes[0]} to {sizes[-1]}"
         )
-    if found is None:
-        try:
-            seconds = min(_Z3_SECONDS, tick())
-            point = run_isolated(_first_positive, (steps, seconds), seconds + 2)
-        except UndecidedError:
-            return result(
-                method,
-                Verdict.SAMPLED,
-                scope.replace("every distribution", f"{len(tried):,} distributions")
-                + "; z3 did not settle the rest",
-            )
-        if point is None:
-            return result("z3", Verdict.PROVED, scope)
-        method, found = "z3", masses_of(point)
-    masses = _simplified(
-        found, lambda candidate: any(rises_at(step, candidate) for step in steps.values())
-    )
-    rising = problem.with_chances([Fraction(mass, sum(masses)) for mass in masses])
-    risks = [expected_risk(table, rising.chances) for table in tables.values()]
-    at = next(at for at in range(len(steps)) if risks[at] < risks[at + 1])
-    line = {"name": "exact", "n": list(sizes), "value": list(map(float, risks))}
-    return result(
-        method,
-        Verdict.REFUTED,
-        f"one witness, from a search of: {scope}",
-        witness=curve.rise_witness(rising, sizes[at], risks[at : at + 2]),
-        values={"curves": [line], "quantity": "expected risk"},
-    )
+        self.tried: set[tuple[int, ...]] = set()
+
+    def result(self) -> Result:
+        floats = FloatWatch(self.problem.atoms)
+        with curve.blaming_the_learner():
+            tables = {
+                size: self.problem.learner.table(size, self.problem.atoms, floats)
+                for size in self.sizes
+            }
+        largest = max(
+            abs(loss) / orderings(counts)
+            for table in tables.values()
+            for counts, losses in table.items()
+            for loss in losses
+        )
+        margin = floats.allowance(largest, largest)
+        result, masses = self._find(_steps(tables, margin))
+        if masses is not None:
+            return self._refuted(result, tables, masses, margin)
+        if margin:  # no rise is beyond rounding, which does not yet show that there is none
+            result, masses = self._find(_steps(tables, Fraction(0)))
+            if masses is not None:
+                raise UndecidedError(curve.WITHIN_ROUNDING)
+        return result
+
+    def _find(self, steps: Sequence[Polynomial]) -> tuple[Result, Sequence[int] | None]:
+        """Masses of the atoms at which some step is positive, if any are found."""
+
+        def rises(masses: Sequence[int]) -> bool:
+            return any(rises_at(step, masses) for step in steps)
+
+        def is_found(masses: Sequence[int]) -> bool:
+            seconds_left()
+            self.tried.add(tuple(masses))
+            return rises(masses)
+
+        atoms = len(self.problem.atoms)
+        result = replace(curve.BLANK, method="grid", scope=self.scope)
+        found = next(filter(is_found, _grid(atoms)), None)
+        if found is None:
+            result = replace(result, method="random")
+            distributions = strategies.finite_distributions(range(atoms))
+            drawn = distributions.map(lambda chances: _masses(list(chances.values())))
+            found = find_failure(drawn, is_found, _EXAMPLES, self.seed)
+        if found is None:
+            try:
+                seconds = min(_Z3_SECONDS, seconds_left())
+                work = partial(_first_positive, steps, seconds)
+                point = run_isolated(work, deadline_after(seconds))
+            except UndecidedError:
+                scope = self.scope.replace(
+                    "every distribution", f"{len(self.tried):,} distributions"
+                )
+                scope += "; z3 did not settle the rest"
+                return replace(result, verdict=Verdict.SAMPLED, scope=scope), None
+            result = replace(result, method="z3")
+            if point is None:
+                return replace(result, verdict=Verdict.PROVED), None
+            found = _masses(point)
+        return result, _simplified(found, rises)
+
+    def _refuted(
+        self,
+        result: Result,
+        tables: Mapping[int, LossTable],
+        masses: Sequence[int],
+        margin: Fraction,
+    ) -> Result:
+        rising = self.problem.with_chances([Fraction(mass, sum(masses)) for mass in masses])
+        risks = {size: expected_risk(table, rising.chances) for size, table in tables.items()}
+        size = next(size for size in self.sizes[:-1] if risks[size] + margin < risks[size + 1])
+        return replace(
+            result,
+            verdict=Verdict.REFUTED,
+            scope=f"one witness, from a search of: {self.scope}",
+            witness=curve.rise_witness(rising, size, [risks[size], risks[size + 1]]),
+            values=curve.drawn(risks),
+        )
+
+
+def _steps(tables: Mapping[int, LossTable], margin: Fraction) -> list[Polynomial]:
+    """For each size, a polynomial that is positive where the risk then rises by over `margin`."""
+
+    def raised(table: LossTable) -> LossTable:
+        return {
+            counts: [loss + margin * orderings(counts) for loss in losses]
+            for counts, losses in table.items()
+        }
+
+    return [rise_polynomial(raised(first), second) for first, second in pairwise(tables.values())]
+
+
+def _masses(chances: Sequence[Fraction]) -> list[int]:
+    return [int(mass) for mass in Ratios.of(chances).numerators]

@@ -1,22 +1,22 @@
 """`verifier.check_loss`."""
 
-import os
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from fractions import Fraction
-from pathlib import Path
+from functools import cache, partial
 from typing import Any
 
 from verifier.core.errors import InputError, UndecidedError
-from verifier.core.exact import listed, rational, shown, whole
+from verifier.core.exact import ratio_text, whole
 from verifier.core.json_values import to_json
-from verifier.core.loss import MAX_CLASSES, Loss
-from verifier.core.loss_conditions import slacks
+from verifier.core.loss import Loss
 from verifier.core.result import Expected, Result, Verdict
+from verifier.core.time_limit import deadline_after, seconds_left, until
 from verifier.engines.isolation import run_isolated
-from verifier.engines.settings import deadline_after, seconds_until
+from verifier.files.grid import ReadOptions
 from verifier.losses.diagnosis import diagnose, heat_map
+from verifier.losses.reading import Given, read_given
 from verifier.losses.verdict import Matrix, decide
 from verifier.losses.witness import Source, explain, write_witness
 
@@ -26,8 +26,10 @@ STATEMENT = (
     "lower Bayes label."
 )
 MAX_FAMILY_CLASSES = 50
-MAX_PARAMETERS = 8
-_GRACE_SECONDS = 5
+# Past this, the expression stands in the result for the matrix that it gives.
+_MOST_CLASSES_WRITTEN_OUT = 200
+# The rest of the time is kept for the witness.
+_SURVEY_SHARE = 0.9
 _PAIRS = "all pairs of distributions on {} classes, with ties going to the lowest label"
 _BLANK = Result(LOSS_ID, STATEMENT, Expected.HOLDS, "z3", Verdict.UNDECIDED, "", 0, 0.0)
 
@@ -40,6 +42,9 @@ def check_loss(
     repair: bool = False,
     consequences: bool = False,
     sheet: str | None = None,
+    encoding: str | None = None,
+    delimiter: str | None = None,
+    true_class: str | None = None,
     time_limit: float = 60,
 ) -> Result:
     """Prove that the Bayes classifier of a loss is monotone, or find a counterexample.
@@ -53,123 +58,56 @@ def check_loss(
     >>> check_loss([[0, 1, 1], [1, 0, 1], [1, 1, 0]]).witness["upper_label"]
     2
     """
-    start, deadline = time.perf_counter(), deadline_after(time_limit) or float("inf")
-    fixed, ranges = _read_parameters(parameters or {})
-    source, names = _read_source(loss, classes, sheet, fixed, has_parameters=bool(parameters))
-    if ranges and repair:
-        raise InputError("a repair needs one loss; give each parameter a single value")
-    if ranges:
-        result = _check_family(source, ranges, names, deadline)
-    else:
-        matrix = source.matrix()
-        if repair and not matrix.is_rational:
-            raise InputError("a repair needs rational costs, and this loss has irrational ones")
-        result = _check_one(source, matrix, names, deadline)
-        extras = _repair(matrix.nearest, result.verdict, deadline) if repair else {}
-        if consequences:
-            extras |= _consequences(matrix, deadline)
-        result = replace(result, values=result.values | extras)
-    return replace(result, seconds=round(time.perf_counter() - start, 3))
-
-
-def _read_parameters(
-    given: Mapping[str, Any],
-) -> tuple[dict[str, Fraction], dict[str, tuple[Fraction, Fraction]]]:
-    fixed, ranges = {}, {}
-    whole(len(given), "the number of parameters", 0, MAX_PARAMETERS)
-    for name, value in given.items():
-        if (
-            not name.isidentifier()
-            or name in ("y", "k", "K")
-            or name.startswith(("lower", "upper"))
-        ):
-            raise InputError(f"{shown(name)} cannot be the name of a parameter")
-        ends = [
-            rational(end, name) for end in (value if isinstance(value, tuple | list) else [value])
-        ]
-        if len(ends) not in (1, 2) or ends[0] > ends[-1]:
-            raise InputError(f"the parameter {name} needs a value, or a range from low to high")
-        if ends[0] == ends[-1]:
-            fixed[name] = ends[0]
-        else:
-            ranges[name] = (ends[0], ends[1])
-    return fixed, ranges
-
-
-def _read_source(
-    loss: Any,
-    classes: int | None,
-    sheet: str | None,
-    fixed: dict[str, Fraction],
-    has_parameters: bool,
-) -> tuple[Source, list[str]]:
-    names: list[str] = []
-    is_function = callable(loss) and not isinstance(loss, Loss)
-    if (isinstance(loss, str) or is_function) and classes is None:
-        raise InputError("an expression or a function needs the number of classes; a file, a Path")
-    size = None if classes is None else whole(classes, "the number of classes", 2, MAX_CLASSES)
-    if isinstance(loss, str) and size:
-        source = Source(None, loss, size, fixed)
-    elif has_parameters:
-        raise InputError("parameters go with an expression only")
-    else:
-        if isinstance(loss, os.PathLike):
-            from verifier.files.matrix import read_loss
-
-            loss, names = read_loss(Path(loss), sheet)
-        elif hasattr(loss, "columns"):
-            names = _frame_names(loss)
-        if is_function and size:
-            loss = [[loss(y, k) for k in range(1, size + 1)] for y in range(1, size + 1)]
-        table = loss if isinstance(loss, Loss) else Loss(loss)
-        if (
-            table is not loss
-            and any(_is_rounded(c) for row in listed(loss, "a loss") for c in row)
-            and _only_rounding_breaks_7(table)
-        ):
-            raise InputError(
-                "only the rounding of its floats makes this loss break (7); "
-                "give fractions, decimals or an expression"
-            )
-        if size not in (None, table.classes):
-            raise InputError(f"the matrix has {table.classes} classes, not {size}")
-        source, size = Source(table), whole(table.classes, "the number of classes", 2)
-    labels = names or list(map(str, range(1, size + 1)))
-    return source, [f"class {name}" if name[:1].isdigit() else name for name in labels]
-
-
-def _frame_names(frame: Any) -> list[str]:
-    from verifier.files.matrix import check_class_order
-
-    rows, columns = (
-        [str(name) for name in listed(axis, "names")] for axis in (frame.index, frame.columns)
-    )
-    if columns == [str(at) for at in range(len(columns))]:
-        return []
-    check_class_order(
-        "the data frame", [] if type(frame.index).__name__ == "RangeIndex" else rows, columns
-    )
-    return columns
-
-
-def _is_rounded(cost: Any) -> bool:
-    """Whether a float has so many digits that it was computed, not typed."""
-    return isinstance(cost, float) and float(f"{cost:.12g}") != cost
-
-
-def _only_rounding_breaks_7(loss: Loss) -> bool:
-    """(7) often holds with equality, so the last bit of a computed float can break it."""
-    noise = max(abs(cost) for row in loss.rows for cost in row) / 10**12
-    return bool(-noise <= min(slack for _, slack in slacks(loss.rows)) < 0)
-
-
-def _check_one(source: Source, matrix: Matrix, names: list[str], deadline: float) -> Result:
-    values, scope = (
-        {"diagnosis": diagnose(matrix), "heat_map": heat_map(matrix, names)},
-        _PAIRS.format(len(names)),
-    )
+    options = ReadOptions(sheet, encoding, delimiter)
+    stages: list[Result] = []
     try:
-        decision = decide(matrix, seconds_until(deadline))
+        with until(deadline_after(time_limit)):
+            given = read_given(loss, classes, parameters or {}, options, true_class)
+            for stage in growing_result(given, repair, consequences):
+                stages.append(stage)
+    except UndecidedError as error:
+        stages.insert(0, replace(_BLANK, scope=f"nothing shown, because {error}"))
+    return stages[-1]
+
+
+def growing_result(given: Given, repair: bool, consequences: bool) -> Iterator[Result]:
+    """The verdict, and then the same with each extra that was asked for."""
+    started = time.perf_counter()
+
+    def with_values(result: Result, more: Mapping[str, object]) -> Result:
+        seconds = round(time.perf_counter() - started, 3)
+        return replace(result, seconds=seconds, values={**result.values, **more})
+
+    if given.ranges:
+        if repair:
+            raise InputError("a repair needs one loss; give each parameter a single value")
+        yield with_values(_check_family(given), given.remarks)
+        return
+    matrix = given.source.matrix()
+    if repair and not matrix.is_rational:
+        raise InputError("a repair needs rational costs, and this loss has irrational ones")
+    result = _check_one(given.source, matrix, given.names)
+    yield (result := with_values(result, {**given.remarks, **_evaluated(given.source, matrix)}))
+    if repair:
+        yield (result := with_values(result, _repair(matrix.nearest, result.verdict)))
+    if consequences:
+        yield with_values(result, _consequences(matrix))
+
+
+def _evaluated(source: Source, matrix: Matrix) -> dict[str, Any]:
+    if source.loss is None and source.classes > _MOST_CLASSES_WRITTEN_OUT:
+        return source.to_json()
+    if matrix.is_rational:
+        return {"matrix": [list(map(ratio_text, row)) for row in matrix.nearest.rows]}
+    text = cache(str)
+    return {"matrix": [list(map(text, row)) for row in matrix.rows]}
+
+
+def _check_one(source: Source, matrix: Matrix, names: list[str]) -> Result:
+    values = {"diagnosis": diagnose(matrix), "heat_map": heat_map(matrix, names)}
+    scope = _PAIRS.format(len(names))
+    try:
+        decision = decide(matrix, seconds_left())
     except UndecidedError as error:
         return replace(_BLANK, scope=f"nothing shown, because {error}", values=values)
     result = replace(
@@ -186,12 +124,11 @@ def _check_one(source: Source, matrix: Matrix, names: list[str], deadline: float
     )
 
 
-def _check_family(
-    source: Source, ranges: dict[str, tuple[Fraction, Fraction]], names: list[str], deadline: float
-) -> Result:
+def _check_family(given: Given) -> Result:
     from verifier.losses.expression import Formula
     from verifier.losses.family import survey
 
+    source, ranges = given.source, given.ranges
     whole(source.classes, "the number of classes of a family", 2, MAX_FAMILY_CLASSES)
     formula = Formula(source.expression, source.classes)
     formula.compile({**source.parameters, **ranges})
@@ -199,31 +136,30 @@ def _check_family(
     scope = f"every {spans}; {_PAIRS.format(source.classes)}"
     method = "sign analysis" if len(ranges) == 1 else "z3"
     try:
-        arguments = (formula, dict(source.parameters), ranges, deadline)
-        found = run_isolated(survey, arguments, seconds_until(deadline) + _GRACE_SECONDS)
+        deadline = deadline_after(_SURVEY_SHARE * seconds_left())
+        work = partial(survey, formula, dict(source.parameters), ranges, deadline)
+        found = run_isolated(work, deadline)
     except UndecidedError as error:
         return replace(_BLANK, method=method, scope=f"nothing shown, because {error}")
     if found.setting is not None:
         broken = replace(source, parameters={**source.parameters, **found.setting})
-        result = _check_one(broken, broken.matrix(), names, time.time() + _GRACE_SECONDS * 2)
+        result = _check_one(broken, broken.matrix(), given.names)
         if result.verdict is Verdict.REFUTED:
             result = replace(result, scope=f"one witness, from a search of: {scope}")
     elif found.gap:
         result = replace(_BLANK, scope=f"not settled, because {found.gap}. The aim was: {scope}")
     else:
-        result = replace(_BLANK, verdict=Verdict.PROVED, scope=scope)
+        result = replace(_BLANK, verdict=Verdict.PROVED, scope=scope, values=source.to_json())
     return replace(
         result, method=method, cases=max(1, found.regions), values=found.values | result.values
     )
 
 
-def _repair(loss: Loss, verdict: Verdict, deadline: float) -> dict[str, Any]:
+def _repair(loss: Loss, verdict: Verdict) -> dict[str, Any]:
     from verifier.losses.repair import nearest_monotone, repair_floor
 
     try:
-        repaired = (
-            loss if verdict is Verdict.PROVED else nearest_monotone(loss, seconds_until(deadline))
-        )
+        repaired = loss if verdict is Verdict.PROVED else nearest_monotone(loss, seconds_left())
     except UndecidedError as error:
         return {"repair_undecided": str(error)}
     labels = range(loss.classes)
@@ -235,16 +171,25 @@ def _repair(loss: Loss, verdict: Verdict, deadline: float) -> dict[str, Any]:
     ]
     return {
         "repaired": to_json(repaired),
-        "changed_cells": [f"({y}, {k}): {before} → {after}" for y, k, before, after in changes],
-        "total_change": str(sum(abs(after - before) for *_, before, after in changes)),
-        "least_cost_allowed": str(repair_floor(loss)),
+        "changed_cells": [
+            f"({y}, {k}): {ratio_text(before)} → {ratio_text(after)}"
+            for y, k, before, after in changes
+        ],
+        "total_change": ratio_text(
+            Fraction(sum(abs(after - before) for *_, before, after in changes))
+        ),
+        "least_cost_allowed": ratio_text(repair_floor(loss)),
     }
 
 
-def _consequences(matrix: Matrix, deadline: float) -> dict[str, Any]:
-    from verifier.losses import consequences
+def _consequences(matrix: Matrix) -> dict[str, Any]:
+    try:
+        from verifier.losses import consequences
 
-    if not matrix.is_rational or len(matrix.rows) > consequences.MAX_CLASSES:
-        limit = f"rational costs and at most {consequences.MAX_CLASSES} classes"
-        return {"consequences_not_searched": f"the search on data needs {limit}"}
-    return {"consequences": consequences.consequences(matrix.nearest, deadline)}
+        is_exact = matrix.is_rational and not matrix.doubts
+        if is_exact and len(matrix.rows) <= consequences.MAX_CLASSES:
+            return {"consequences": consequences.consequences(matrix.nearest, deadline_after(None))}
+    except UndecidedError as error:
+        return {"consequences_not_searched": str(error)}
+    limit = f"unrounded rational costs and at most {consequences.MAX_CLASSES} classes"
+    return {"consequences_not_searched": f"the search on data needs {limit}"}

@@ -1,12 +1,14 @@
 """Which of the paper's conditions a loss meets."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
 from verifier.core import loss_conditions as conditions
 from verifier.core.errors import UndecidedError
+from verifier.core.exact import ratio_text
 from verifier.losses.verdict import Matrix, approximate
 
 MOST_CELLS_LISTED = 1_000
@@ -29,7 +31,7 @@ def _alpha(matrix: Matrix) -> str | None:
         for y, row in enumerate(rows)
         for k, cost in enumerate(row)
     )
-    return str(high * Fraction(1) / (high + low)) if is_linear else None
+    return ratio_text(high * Fraction(1) / (high + low)) if is_linear else None
 
 
 def diagnose(matrix: Matrix) -> dict[str, Any]:
@@ -65,8 +67,10 @@ def heat_map(matrix: Matrix, names: list[str]) -> dict[str, Any]:
     scale = max(abs(cost) for row in rows for cost in row) or 1
 
     def text(cost: Any) -> str:
-        is_short = matrix.is_rational and len(str(cost)) <= 7
-        return str(cost) if is_short else f"≈{float(cost):.4g}" if abs(cost) < 10**300 else "huge"
+        is_short = matrix.is_rational and len(ratio_text(cost)) <= 7
+        if is_short:
+            return str(cost)
+        return f"≈{Decimal(cost.numerator) / Decimal(cost.denominator):.4g}"
 
     return {
         "rows": names[top : top + _WINDOW],

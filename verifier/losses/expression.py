@@ -15,6 +15,7 @@ import sympy
 from verifier.core.errors import InputError
 from verifier.core.exact import rational, shown
 from verifier.core.loss import class_count
+from verifier.core.time_limit import seconds_left
 from verifier.losses.reals import Real, Region
 
 MAX_LENGTH = 2_000
@@ -130,7 +131,11 @@ class Formula:
 
     def rows(self, parameters: Mapping[str, Any], region: Region | None = None) -> list[list[Any]]:
         cost, labels = self.compile(parameters, region), range(1, self.classes + 1)
-        return [[cost(y, k) for k in labels] for y in labels]
+        rows = []
+        for y in labels:
+            seconds_left()
+            rows.append([cost(y, k) for k in labels])
+        return rows
 
     def compile(self, parameters: Mapping[str, Any], region: Region | None = None) -> Cost:
         region = region or Region()

@@ -12,7 +12,7 @@ import z3
 
 from verifier.core import loss_conditions as conditions
 from verifier.core.errors import InputError, UndecidedError
-from verifier.engines.settings import seconds_until
+from verifier.core.time_limit import seconds_until
 from verifier.engines.smt import solve
 from verifier.losses import reversal
 from verifier.losses.expression import Formula

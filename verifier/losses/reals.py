@@ -12,6 +12,7 @@ from typing import Any
 import sympy
 
 from verifier.core.errors import InputError
+from verifier.core.time_limit import seconds_left
 from verifier.engines import intervals
 
 MAX_IRRATIONALS = 100_000
@@ -26,6 +27,7 @@ class Region:
 
     def find_sign(self, expression: Any) -> int:
         """The one sign that the expression has throughout the region."""
+        seconds_left()
         return intervals.sign(expression)
 
     def number(self, expression: Any) -> Any:
@@ -39,6 +41,7 @@ class Region:
         key = (function, *numbers)
         result = self._results.get(key)
         if result is None:
+            seconds_left()
             if len(self._results) > MAX_IRRATIONALS:
                 raise InputError(f"the loss needs more than {MAX_IRRATIONALS:,} irrational values")
             operands = (n.expression if isinstance(n, Real) else sympy.S(n) for n in numbers)

@@ -5,7 +5,7 @@ linear program: minimise Σ|d| subject to A d ≥ b, for the rows of (7) and the
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
@@ -14,6 +14,7 @@ import z3
 
 from verifier.core import loss_conditions as conditions
 from verifier.core.errors import CertificateError, InputError, UndecidedError
+from verifier.core.exact import ratio_text
 from verifier.core.loss import Loss
 from verifier.engines.smt import reals, solve
 
@@ -75,8 +76,11 @@ class _Program:
 
     def by_z3(self, seconds: float) -> tuple[list[Fraction], list[Fraction]]:
         change, prices = reals("change", self.variables), reals("price", len(self.terms))
+        # As text, since z3 would print an integer with `str`, which refuses thousands of digits.
+        program = replace(self, limits=[z3.RealVal(ratio_text(limit)) for limit in self.limits])
         model = solve(
-            [z3.And(list(self.optimality(change, reals("size", self.variables), prices)))], seconds
+            [z3.And(list(program.optimality(change, reals("size", self.variables), prices)))],
+            seconds,
         )
         if model is None:
             raise CertificateError("the repair program has no solution, though one always exists")

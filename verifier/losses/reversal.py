@@ -14,7 +14,7 @@ import z3
 
 from verifier.core.distribution import Distribution, tails
 from verifier.core.errors import CertificateError
-from verifier.core.exact import Ratios, magnitude, with_headroom
+from verifier.core.exact import Ratios, magnitude, ratio_text, with_headroom
 from verifier.core.loss import Loss
 from verifier.core.loss_conditions import Rows
 from verifier.engines.smt import Model, is_distribution, reals, solve
@@ -61,7 +61,7 @@ def reversal_formula(rows: Rows, *, under_any_tie_rule: bool = False) -> Any:
 
     def text(cost: Any) -> str:
         if isinstance(cost, int):
-            return f"{cost}.0" if cost >= 0 else f"(- {-cost}.0)"
+            return f"{ratio_text(cost)}.0" if cost >= 0 else f"(- {ratio_text(-cost)}.0)"
         terms[name := f"cost.{cost.get_id()}"] = cost
         return name
 

@@ -1,6 +1,6 @@
 """The verdict on one loss: is its Bayes classifier monotone?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from itertools import chain, islice
@@ -11,12 +11,17 @@ from verifier.core.distribution import Distribution
 from verifier.core.errors import UndecidedError
 from verifier.core.loss import Loss
 from verifier.losses import reversal
+from verifier.losses.doubts import Doubts, clear_reversal, is_clear_reversal, is_clear_violation
 from verifier.losses.reversal import Pair
 
 # Up to here z3 decides by itself, in milliseconds, and no theorem is relied on.
 Z3_FIRST_UP_TO = 6
 Z3_UP_TO = 120
 _CELLS_TO_TRY = 12
+_WITHIN_ROUNDING = (
+    "the only reversals found lie within the rounding of its floats; give the costs as fractions "
+    "or as an expression"
+)
 
 
 def approximate(number: Any) -> Fraction:
@@ -29,10 +34,11 @@ class Matrix:
     """A square table of fractions and `Real`s."""
 
     rows: conditions.Rows
+    doubts: Doubts = field(default_factory=dict)
 
     @classmethod
     def of(cls, loss: Loss) -> Self:
-        matrix = cls(loss.rows)
+        matrix = cls(loss.rows, {cell: rounded.radius for cell, rounded in loss.rounding.items()})
         vars(matrix).update(is_rational=True, nearest=loss)
         return matrix
 
@@ -54,6 +60,24 @@ class Matrix:
     def violations(self) -> list[tuple[int, int]]:
         return [cell for cell, slack in conditions.slacks(self.comparable) if slack < 0]
 
+    @cached_property
+    def clear_violations(self) -> list[tuple[int, int]]:
+        """Those that rounding cannot explain."""
+        if not self.doubts:
+            return self.violations
+        return [
+            cell for cell in self.violations if is_clear_violation(self.rows, self.doubts, *cell)
+        ]
+
+    def is_reversed(self, pair: Pair, *, under_any_tie_rule: bool = False) -> bool:
+        """Also under every loss that the rounded costs may stand for."""
+        if not reversal.is_reversed(self.rows, pair, under_any_tie_rule=under_any_tie_rule):
+            return False
+        if not self.doubts:
+            return True
+        high, low = (reversal.minimisers(self.rows, side)[0] for side in pair)
+        return any(is_clear_reversal(self.rows, self.doubts, pair, cut) for cut in {low, high - 1})
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -65,28 +89,36 @@ class Decision:
 def decide(matrix: Matrix, seconds: float) -> Decision:
     """Raises `UndecidedError` if neither a proof nor a witness is found."""
     classes = len(matrix.rows)
-    if classes > Z3_FIRST_UP_TO or not matrix.is_rational:
+    if classes > Z3_FIRST_UP_TO or not matrix.is_rational or matrix.doubts:
         if not matrix.violations:  # the "if" half of Theorem 1 needs no other assumption
             return Decision("theorem-1")
-        step = max(1, len(matrix.violations) // _CELLS_TO_TRY)
-        for cell in sorted(matrix.violations[::step], key=lambda cell: abs(cell[0] - cell[1])):
+        cells = matrix.clear_violations
+        step = max(1, len(cells) // _CELLS_TO_TRY)
+        for cell in sorted(cells[::step], key=lambda cell: abs(cell[0] - cell[1])):
             pair = reversal.constructed_reversal(matrix.nearest, cell)
-            if pair and reversal.is_reversed(matrix.rows, pair):
+            if pair and matrix.is_reversed(pair):
                 return Decision("construction", _simplest(matrix, pair, seconds))
+        if matrix.doubts and classes <= Z3_UP_TO:
+            for cut in sorted({k for _, k in cells[::step]}):
+                pair = clear_reversal(matrix.rows, matrix.doubts, cut, seconds)
+                if pair and matrix.is_reversed(pair):
+                    return Decision("z3", _simplest(matrix, pair, seconds))
+        if not cells and classes > Z3_FIRST_UP_TO:
+            raise UndecidedError(_WITHIN_ROUNDING)
     if classes > Z3_UP_TO:
-        for y, k in matrix.violations[:_CELLS_TO_TRY]:
+        for y, k in matrix.clear_violations[:_CELLS_TO_TRY]:
             near = {y, y + 1, *range(k - 1, k + 3)}
             even = Distribution.from_counts([label in near for label in range(1, classes + 1)])
             for pair in reversal.simpler_reversals(matrix.nearest, (even, even)):
-                if reversal.is_reversed(matrix.rows, pair):
+                if matrix.is_reversed(pair):
                     return Decision("construction", pair)
         raise UndecidedError(f"the construction fails and z3 is tried only up to K = {Z3_UP_TO}")
     pair = reversal.searched_reversal(matrix.nearest, seconds)
     if pair is None and matrix.is_rational:
         return Decision("z3")
-    if pair is None or not reversal.is_reversed(
-        matrix.rows, pair := _simplest(matrix, pair, seconds)
-    ):
+    if pair is None or not matrix.is_reversed(pair := _simplest(matrix, pair, seconds)):
+        if matrix.doubts:
+            raise UndecidedError(_WITHIN_ROUNDING)
         raise UndecidedError("the loss is irrational, breaks (7) and is outside the assumptions")
     return Decision("z3", pair)
 
@@ -96,14 +128,7 @@ def _simplest(matrix: Matrix, pair: Pair, seconds: float) -> Pair:
 
     def first_strict(start: Pair) -> Pair | None:
         candidates = chain(islice(reversal.simpler_reversals(matrix.nearest, start), 5), [start])
-        return next(
-            (
-                c
-                for c in candidates
-                if reversal.is_reversed(matrix.rows, c, under_any_tie_rule=True)
-            ),
-            None,
-        )
+        return next((c for c in candidates if matrix.is_reversed(c, under_any_tie_rule=True)), None)
 
     found = first_strict(pair)
     if found is None and len(matrix.rows) <= Z3_UP_TO // 4:

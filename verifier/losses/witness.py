@@ -7,7 +7,7 @@ from typing import Any, Self
 
 from verifier.core.distribution import Distribution
 from verifier.core.errors import CertificateError, InputError
-from verifier.core.exact import rational, shown
+from verifier.core.exact import ratio_text, rational, shown
 from verifier.core.json_values import entry, to_json
 from verifier.core.loss import Loss, class_count
 from verifier.losses.reversal import Pair, is_reversed, minimisers, risks
@@ -32,7 +32,7 @@ class Source:
 
     def to_json(self) -> dict[str, Any]:
         if self.loss is not None:
-            return {"loss": [list(map(str, row)) for row in self.loss.rows]}
+            return {"loss": [list(map(ratio_text, row)) for row in self.loss.rows]}
         settings = {"parameters": to_json(self.parameters)} if self.parameters else {}
         return {"expression": self.expression, "classes": self.classes, **settings}
 
@@ -81,13 +81,13 @@ def explain(matrix: Matrix, pair: Pair, names: list[str]) -> str:
 
     def chances(side: Distribution) -> str:
         return ", ".join(
-            f"{p} for {n}" for p, n in zip(side.probabilities, names, strict=True) if p
+            f"{ratio_text(p)} for {n}" for p, n in zip(side.probabilities, names, strict=True) if p
         )
 
     def costs(side: Distribution, chosen: int, other: int) -> str:
         expected = [risks(matrix.rows, side)[at] for at in (chosen, other)]
         texts = [
-            str(r) if isinstance(r, Fraction) else f"about {r.expression.evalf(6)}"
+            ratio_text(r) if isinstance(r, Fraction) else f"about {r.expression.evalf(6)}"
             for r in expected
         ]
         return f"expected cost {texts[0]}, against {texts[1]} for {names[other]}"

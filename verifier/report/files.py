@@ -1,18 +1,31 @@
-"""Writing the four report files."""
+"""The files of a report folder."""
 
-import tempfile
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import msgspec
 
 from verifier.core.result import Run
+from verifier.files.output import check_target, prepare_folder, write_files
 from verifier.report.junit import render_junit
 from verifier.report.pages import render_html, render_markdown
 
 RESULTS_FILE = "results.json"
 _PAGES = {"junit.xml": render_junit, "report.md": render_markdown, "report.html": render_html}
 REPORT_FILES = (RESULTS_FILE, *_PAGES)
+CATALOGUE_FILES = ("claims.json", "claims.md")
+
+# How each of our files begins, which tells it from a user's file of the same name.
+_OPENINGS = {
+    RESULTS_FILE: rb'\{\s*"schema":\s*\d+,\s*"command":',
+    "junit.xml": rb'<testsuites>\s*<testsuite name="monocheck"',
+    "report.md": rb"\s*# monocheck report\s",
+    "report.html": rb"(?s).*<title>monocheck report</title>",
+    "claims.json": rb'\{\s*"schema":\s*\d+,\s*"claims":',
+    "claims.md": rb"# Claims\s+`monocheck list",
+}
+_OPENING_BYTES = 1_000
 
 
 def render_json(run: Run) -> str:
@@ -22,24 +35,29 @@ def render_json(run: Run) -> str:
     return f'{head[:-1]},"results":[\n{lines}\n]}}\n'
 
 
-def prepare_folder(folder: Path) -> None:
-    """Make the folder, and raise `OSError` if it cannot be written to."""
-    folder.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=folder).close()
+def _is_ours(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return re.match(_OPENINGS[path.name], stream.read(_OPENING_BYTES)) is not None
 
 
-def write_texts(folder: Path, texts: Mapping[str, str]) -> None:
+def check_reports(
+    folder: Path,
+    inputs: Iterable[Path] = (),
+    force: bool = False,
+    names: Iterable[str] = REPORT_FILES,
+) -> None:
+    """Refuse a folder in which these files would replace an input or someone else's file."""
+    sources = list(inputs)
+    for name in names:
+        check_target(folder / name, _is_ours, sources, force)
+
+
+def write_reports(run: Run, folder: Path, others: Mapping[Path, bytes] | None = None) -> None:
+    """The four reports, together with the command's `others`."""
     prepare_folder(folder)
-    for name, text in texts.items():
-        (folder / name).write_text(text, encoding="utf-8", newline="\n")
-
-
-def write_reports(run: Run, folder: Path) -> None:
-    # The results go first, so that no fault in a renderer can lose them.
-    write_texts(folder, {RESULTS_FILE: render_json(run)})
-    write_texts(folder, {name: render(run) for name, render in _PAGES.items()})
-
-
-def would_overwrite(folder: Path, file: Path) -> bool:
-    targets = (folder / name for name in REPORT_FILES)
-    return any(target.exists() and target.samefile(file) for target in targets)
+    contents = {**(others or {}), folder / RESULTS_FILE: render_json(run).encode()}
+    try:
+        for name, render in _PAGES.items():
+            contents[folder / name] = render(run).encode()
+    finally:  # no fault in a renderer may lose the results
+        write_files(contents)

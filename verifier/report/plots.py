@@ -40,8 +40,10 @@ def curves_image(values: Mapping[str, Any]) -> str:
         axes.plot([size, size + 1], [heights[size], heights[size + 1]], color="#b3261e", lw=2.5)
     if "marked" in values:
         axes.plot(values["marked"], [heights[x] for x in values["marked"]], "o--", color="#b3261e")
+    if "ticks" in curves[0]:
+        axes.set_xticks(sizes, list(map(printable, curves[0]["ticks"])), parse_math=False)
     axes.set_xlabel(printable(values.get("axis", "training examples, n")), parse_math=False)
-    axes.set_ylabel(values["quantity"])
+    axes.set_ylabel(printable(values["quantity"]), parse_math=False)
     if (
         "axis" not in values
         and sizes[0] > 0

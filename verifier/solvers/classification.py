@@ -13,6 +13,7 @@ from verifier.core.columns import exact_column, weight_column
 from verifier.core.errors import InputError
 from verifier.core.exact import Array, Ratios, magnitude, with_headroom
 from verifier.core.order import read_points
+from verifier.core.time_limit import seconds_left
 from verifier.solvers.compilation import fastest
 from verifier.solvers.costs import Costs, read_costs, weighted
 from verifier.solvers.kernels.arcs import Graph
@@ -87,7 +88,7 @@ def isotonic_classification(
     """The least and the greatest monotone labelling of least total loss (15).
 
     `loss` is "absolute", "squared", "zero-one" or "linear:ALPHA", acting on the labels' values;
-    or a `Loss` or any square matrix, with labels from 1 to K.
+    or a `Loss` or any square matrix, with labels from 1 to K unless it names its classes.
 
     >>> fit = isotonic_classification([1, 2, 3], [2, 1, 3])
     >>> fit.least.tolist(), fit.greatest.tolist(), fit.total_loss
@@ -114,7 +115,7 @@ def _label_values(classes: Ratios) -> Array:
     if classes.denominator == 1:
         return classes.numerators
     exact = np.array(classes.fractions(), dtype=object)
-    if magnitude(classes.numerators // classes.denominator) < 1 << 53:
+    if magnitude(classes.numerators) // classes.denominator < 1 << 53:
         rounded = exact.astype(np.float64)
         if (rounded == exact).all():
             return rounded
@@ -144,6 +145,7 @@ def _by_thresholds(problem: _Problem, side: int, floor: Array | None = None) -> 
     proofs: list[tuple[Flow, Array, range]] = []
     tasks = [(np.arange(nodes.size), np.arange(len(nodes.of_row)), 0, problem.savings.shape[1])]
     while tasks:
+        seconds_left()
         members, rows, low, high = tasks.pop()
         if low == high or len(members) == 0:
             continue

@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
 from typing import Any, TypeVar, cast
@@ -63,7 +63,9 @@ def _compile(kernel: FunctionType, on_disk: bool) -> Any:
     twin = FunctionType(kernel.__code__, namespace)
     # numba's cache watches only the entry point's own file, so the name carries the rest.
     twin.__qualname__ = f"{kernel.__qualname__}_{_source_digest()}"
+    # Without the interpreter's lock, the thread that keeps the time limit can still run.
+    jit = partial(numba.njit, twin, error_model="numpy", nogil=True)
     try:
-        return numba.njit(twin, cache=on_disk, error_model="numpy", forceinline=not on_disk)
+        return jit(cache=on_disk, forceinline=not on_disk)
     except RuntimeError:  # no folder to keep the cache in
-        return numba.njit(twin, error_model="numpy")
+        return jit()

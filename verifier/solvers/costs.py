@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from verifier.core.columns import exact_column
 from verifier.core.errors import InputError
-from verifier.core.exact import Array, Ratios, magnitude, shown, with_headroom
+from verifier.core.exact import Array, Ratios, magnitude, rational, shown, with_headroom
 from verifier.core.loss import MAX_CLASSES, Loss, read_alpha
+from verifier.core.names import Places, are_numbers, in_words
 
 NAMED_LOSSES = "absolute, squared, zero-one or linear:ALPHA"
 
@@ -27,6 +29,8 @@ def read_costs(labels: Ratios, loss: Any) -> Costs:
 
 def _tabulated(labels: Ratios, loss: Any) -> Costs:
     matrix = loss if isinstance(loss, Loss) else Loss(loss)
+    if matrix.names:
+        return _by_names(labels, matrix)
     values = labels.numerators
     if labels.denominator != 1 or values.min() < 1 or values.max() > matrix.classes:
         raise InputError(
@@ -34,6 +38,29 @@ def _tabulated(labels: Ratios, loss: Any) -> Costs:
             f"the labels must be whole numbers from 1 to {matrix.classes}"
         )
     return Costs(Ratios(np.arange(matrix.classes) + 1), values.astype(np.int64) - 1, matrix.scaled)
+
+
+def _by_names(labels: Ratios, matrix: Loss) -> Costs:
+    values, positions = np.unique(labels.numerators, return_inverse=True)
+    places = Places(matrix.names)
+    found = []
+    for value in Ratios(values, labels.denominator).fractions():
+        # A label that is a float stands for the decimal that it prints as.
+        place = places.of(value)
+        found.append(places.of(float(value)) if place is None and abs(value) < 1e300 else place)
+        if found[-1] is None or not are_numbers(matrix.names):
+            raise InputError(
+                f"the loss names the classes {in_words(matrix.names)}, but y has the label "
+                f"{shown(value)}; name them as y does, or pass the costs without names"
+            )
+    classes = Ratios.of([rational(name, "a class") for name in matrix.names])
+    return Costs(classes, np.array(found)[positions], matrix.scaled)
+
+
+def loss_between(classes: Array, name: str) -> Loss:
+    """A named loss as a matrix over these rising class values."""
+    costs = _named(exact_column(classes, "the classes"), name)
+    return Loss(costs.table[np.ix_(costs.positions, costs.positions)].fractions())
 
 
 def _named(labels: Ratios, loss: str) -> Costs:

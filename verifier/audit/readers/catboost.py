@@ -2,7 +2,7 @@
 
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from importlib.util import find_spec
@@ -11,14 +11,26 @@ from typing import Any
 
 import numpy as np
 
-from verifier.audit.ensemble import LEAF, Ensemble, Model, Tree, after_float32
+from verifier.audit.ensemble import LEAF, Ensemble, Tree, after_float32
+from verifier.audit.model import Call, Categories, Model, Outputs
+from verifier.audit.readers.options import ModelOptions
 from verifier.core.errors import InputError
 from verifier.core.exact import Array
 
-_REPLAY = (
-    "import catboost\nmodel = catboost.CatBoost().load_model({path}, "
-    "'FORMAT')\nmodel.predict(rows, prediction_type='RawFormulaVal')"
-)
+# Each of these predicts a rising function of each raw score. A custom loss, or a sum of models
+# with different losses, predicts the score itself.
+_PLAIN_LOSSES = {
+    *("RMSE", "MAE", "MAPE", "Quantile", "MultiQuantile", "Expectile", "Poisson", "Tweedie", "Lq"),
+    *("Huber", "LogCosh", "LogLinQuantile", "Cox", "SurvivalAft", "RMSEWithUncertainty"),
+    *("MultiRMSE", "MultiRMSEWithMissingValues", "Logloss", "CrossEntropy", "Focal"),
+    *("MultiLogloss", "MultiCrossEntropy", "PairLogit", "PairLogitPairwise", "YetiRank"),
+    *("YetiRankPairwise", "QueryRMSE", "QuerySoftMax", "QueryCrossEntropy", "GroupQuantile"),
+    *("LambdaMart", "StochasticFilter", "StochasticRank"),
+}
+_UNNAMED_LOSSES = {"", "PythonUserDefinedPerObject", "PythonUserDefinedMultiTarget"}
+_CLASS_LOSSES = {"MultiClass": Outputs.SOFTMAX, "MultiClassOneVsAll": Outputs.PROBABILITIES}
+_MULTILABEL_LOSSES = {"MultiLogloss", "MultiCrossEntropy"}
+_MISSING_RULES = {"AsIs", "AsFalse", "AsTrue"}
 _CAUSES = {
     "RMSEWithUncertainty": "CatBoost does not keep constraints under this loss; use RMSE.",
     "MultiQuantile": (
@@ -100,78 +112,167 @@ def _loaded(document: dict[str, Any]) -> Any:
         return CatBoost().load_model(str(path), "json")
 
 
-def from_document(document: dict[str, Any], live: Any = None) -> Model:
-    info, settings = document["features_info"], document.get("model_info", {}).get("params", {})
-    described = [f for kind, listed in info.items() if kind.endswith("_features") for f in listed]
-    by_place = {f["flat_feature_index"]: f.get("feature_id") for f in described}
-    names = [by_place.get(at) or str(at) for at in range(min(max(by_place), 10**6) + 1)]
-    labels = {
-        f["flat_feature_index"]: [*_MADE_UP_CATEGORIES]
-        for f in info.get("categorical_features", ())
-    }
-    is_modelled = len(described) == len(info.get("float_features", ()))
-    scale, bias = document.get("scale_and_bias", (1, [0]))
-    trees = list(_trees(document, -1 if scale < 0 else 1)) if is_modelled else []
-    ensemble = Ensemble(trees, len(names), abs(Fraction(scale))) if is_modelled else None
-    live = _loaded(document) if live is None and find_spec("catboost") else live
-    loss = settings.get("loss_function", {}).get("type", "")
-    stored = settings.get("tree_learner_options", {}).get("monotone_constraints") or {}
-    outputs = max((tree.output + 1 for tree in trees), default=1)
+def _parsed(value: Any) -> Any:
+    """Some of a model's notes on itself are JSON inside a string."""
+    return json.loads(value) if isinstance(value, str) else value or {}
 
-    def predict(rows: Array) -> Array:
-        table = rows.astype(object) if labels else rows
-        for at, words in labels.items():
-            table[:, at] = [
-                words[int(code)] if code == code else "nan" for code in rows[:, at].tolist()
-            ]
-        kind = "Probability" if loss == "MultiClassOneVsAll" else "RawFormulaVal"
-        return np.asarray(live.predict(table, prediction_type=kind, thread_count=1)).reshape(
-            len(rows), -1
-        )
 
+def _loss_of(info: Mapping[str, Any]) -> str:
+    described = _parsed(info.get("params")).get("loss_function") or info.get("loss_function")
+    return str(_parsed(described).get("type", ""))
+
+
+def _classes_of(info: Mapping[str, Any]) -> tuple[list[Hashable], list[int]]:
+    """The classes that were trained, and their places among all that were declared."""
+    described = _parsed(info.get("class_params") or info.get("multiclass_params"))
+    places = [int(place) for place in described.get("class_to_label", ())]
+    names = described.get("class_names")
+    return [names[place] if names else place for place in places], places
+
+
+def _call(live: Any, prediction_type: str, columns: Sequence[int]) -> Call:
+    """A class that no training row had gets a column too, which `columns` leaves out."""
+    source = f"catboost.CatBoost.predict(model, rows, prediction_type={prediction_type!r})"
+    if columns:
+        source += f"[:, {list(columns)}]"
+
+    def predict(rows: Any) -> Any:
+        from catboost import CatBoost
+
+        # A ranker's own `predict` takes no type.
+        outputs = CatBoost.predict(live, rows, prediction_type=prediction_type, thread_count=1)
+        return outputs[:, list(columns)] if columns else outputs
+
+    return Call(source, None if live is None else predict)
+
+
+def _without_trees(names: list[str], info: Mapping[str, Any], live: Any) -> Model:
+    """All that does not need the trees."""
+    loss = _loss_of(info)
+    classes, places = _classes_of(info)
+    kind, why_not = Outputs.SEPARATE, ""
+    if loss in _CLASS_LOSSES:
+        kind = _CLASS_LOSSES[loss]
+        why_not = "" if kind is Outputs.SOFTMAX else "its classes are not a softmax"
+    elif loss not in _PLAIN_LOSSES and (loss not in _UNNAMED_LOSSES or len(classes) > 2):
+        kind = Outputs.UNKNOWN_LINK if len(classes) > 2 else kind
+        why_not = f"we do not know the outputs of its loss, {loss or 'which it does not name'}"
+    if kind is Outputs.SEPARATE:
+        places = []
+        classes = classes if len(classes) == 2 and loss not in _MULTILABEL_LOSSES else []
     return Model(
         library="catboost",
         names=names,
-        ensemble=None if loss == "MultiClassOneVsAll" else ensemble,
-        not_modelled="its classes are not a softmax"
-        if is_modelled
-        else "it has categorical, text or embedding features",
-        outline=ensemble,
-        predict=None if live is None else predict,
-        replay=_REPLAY.replace("FORMAT", "json"),
-        directions=[stored.get(str(at), 0) for at in range(len(names))],
-        kind="softmax"
-        if loss == "MultiClass"
-        else "probabilities"
-        if loss == "MultiClassOneVsAll"
-        else "separate",
-        intercepts=np.broadcast_to(bias or 0.0, outputs).tolist()
-        if loss == "MultiClass" and is_modelled
-        else (),
+        not_modelled=why_not,
+        call=_call(
+            live, "Probability" if kind is Outputs.PROBABILITIES else "RawFormulaVal", places
+        ),
+        imports="import catboost",
+        loader="model = catboost.CatBoost().load_model(path, 'json')",
+        outputs=kind,
         audited_outputs=1 if loss == "RMSEWithUncertainty" else None,
+        classes=classes,
         is_float32=True,
-        labels=labels,
-        takes_any_label=True,
-        causes=[_CAUSES[loss]]
-        if loss in _CAUSES
-        else ["CatBoost can break constraints with two or more categorical features."]
-        * (len(labels) > 1),
+        causes=[_CAUSES[loss]] if loss in _CAUSES else [],
     )
 
 
-def from_object(model: Any) -> Model:
-    if not model.is_fitted():
-        raise InputError("the model has no trees")
+def _with_words(model: Model, features: Sequence[int], options: ModelOptions) -> Model:
+    """The model keeps only hashes of its categories and texts, so the data must show them."""
+    columns = options.data.columns(model.names) if options.data else None
+    categories = {}
+    for at in features:
+        seen = [] if columns is None else dict.fromkeys(columns[at].values())
+        # CatBoost takes text and whole numbers, and hashes a number as its text.
+        values = [int(v) if isinstance(v, float) else v for v in seen if v is not None]
+        categories[at] = Categories(values or _MADE_UP_CATEGORIES)
+    causes = list(model.causes)
+    if len(features) > 1:
+        causes.append("CatBoost can break constraints with two or more categorical features.")
+    made_up = "The model keeps only hashes of its categories, so made-up ones were tried; give data"
+    return replace(
+        model,
+        not_modelled="it has categorical or text features",
+        takes_frame=True,
+        never_missing=features,
+        categories=categories,
+        assumptions=[made_up] if columns is None else [],
+        causes=causes,
+    )
+
+
+def _directions(info: Mapping[str, Any], floats: Sequence[int], features: int) -> list[int]:
+    """The constraints are stored by a feature's place among the numeric ones."""
+    training = _parsed(info.get("params")).get("tree_learner_options", {})
+    stored = training.get("monotone_constraints") or {}
+    by_feature = {at: stored.get(str(place), 0) for place, at in enumerate(floats)}
+    return [by_feature.get(at, 0) for at in range(features)]
+
+
+def from_document(document: dict[str, Any], options: ModelOptions, live: Any = None) -> Model:
+    features, info = document["features_info"], document.get("model_info", {})
+    floats = features.get("float_features", [])
+    described = [
+        f for kind, listed in features.items() if kind.endswith("_features") for f in listed
+    ]
+    by_place = {f["flat_feature_index"]: f.get("feature_id") for f in described}
+    names = [by_place.get(at) or str(at) for at in range(min(max(by_place), 10**6) + 1)]
+    numeric = [f["flat_feature_index"] for f in floats]
+    worded = sorted(by_place.keys() - set(numeric))
+    scale, bias = document.get("scale_and_bias", (1, [0]))
+    trees = None
+    if not worded:
+        trees = Ensemble(
+            list(_trees(document, -1 if scale < 0 else 1)), len(names), abs(Fraction(scale))
+        )
+    if live is None and find_spec("catboost"):
+        live = _loaded(document)
+    model = replace(
+        _without_trees(names, info, live), directions=_directions(info, numeric, len(names))
+    )
+    if trees is None:
+        return _with_words(model, worded, options)
+    outputs = int(trees.outputs.max()) + 1
+    why_not = model.not_modelled
+    if any(f["nan_value_treatment"] not in _MISSING_RULES for f in floats):
+        why_not = "we do not know its rule for missing values"
+    if outputs > 1 and _loss_of(info) == "":
+        why_not = "it has several outputs, and does not name its loss"
+    is_softmax = model.outputs is Outputs.SOFTMAX
+    return replace(
+        model,
+        ensemble=None if why_not else trees,
+        not_modelled=why_not,
+        outline=trees,
+        intercepts=np.broadcast_to(bias or 0.0, outputs).tolist() if is_softmax else (),
+        classes=model.classes or range(outputs if is_softmax else 0),
+    )
+
+
+def from_object(live: Any, options: ModelOptions) -> Model:
+    if not live.is_fitted():
+        raise ValueError("it has no trees")
+    if live.get_embedding_feature_indices():
+        raise InputError("a CatBoost model with embedding features cannot be audited")
+    if texts := live.get_text_feature_indices():  # such a model has no JSON form
+        info = dict(live.get_metadata())
+        names = list(live.feature_names_)
+        worded = sorted([*texts, *live.get_cat_feature_indices()])
+        numeric = [at for at in range(len(names)) if at not in worded]
+        model = replace(
+            _without_trees(names, info, live), directions=_directions(info, numeric, len(names))
+        )
+        return _with_words(model, worded, options)
     with tempfile.TemporaryDirectory() as folder:
-        model.save_model(str(path := Path(folder, "model.json")), "json")
-        return from_document(json.loads(path.read_bytes()), model)
+        path = Path(folder, "model.json")
+        live.save_model(str(path), "json")
+        return from_document(json.loads(path.read_bytes()), options, live)
 
 
-def from_binary(path: Path) -> Model:
+def from_binary(path: Path, options: ModelOptions) -> Model:
     if not find_spec("catboost"):
         raise InputError("a cbm file needs catboost installed; or save the model as JSON")
     from catboost import CatBoost
 
-    return replace(
-        from_object(CatBoost().load_model(str(path))), replay=_REPLAY.replace("FORMAT", "cbm")
-    )
+    model = from_object(CatBoost().load_model(str(path)), options)
+    return replace(model, loader="model = catboost.CatBoost().load_model(path)")

@@ -1,0 +1,163 @@
+"""The user's rows, from a file, a data frame or an array, by the model's features."""
+
+import math
+import os
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from verifier.audit.model import Categories, Model
+from verifier.core.errors import InputError
+from verifier.core.exact import Array, shown
+from verifier.core.names import Places, find_name, in_words
+from verifier.files.grid import ReadOptions
+from verifier.files.numbers import is_number
+from verifier.files.records import Records, is_missing
+
+
+@dataclass(frozen=True)
+class _FileColumn:
+    records: Records
+    at: int
+
+    def numbers(self) -> Array:
+        return self.records.floats(self.at)
+
+    def values(self) -> list[Hashable]:
+        return [cell.strip() or None for cell in self.records.cells(self.at)]
+
+    def found_categories(self) -> Categories | None:
+        cells = {cell.strip() for cell in self.records.cells(self.at) if not is_missing(cell)}
+        if all(is_number(cell) or cell.casefold() in ("true", "false") for cell in cells):
+            return None
+        return Categories(sorted(cells))
+
+
+@dataclass(frozen=True)
+class _ArrayColumn:
+    """Of an array or of a data frame."""
+
+    name: str
+    column: Any
+
+    def numbers(self) -> Array:
+        values = self.column if self.column.dtype.kind == "f" else self.values()
+        if hasattr(values, "to_numpy"):
+            return np.asarray(values.to_numpy(float, na_value=np.nan))
+        try:
+            return np.array(values, dtype=float)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"the data's {shown(self.name)} must be numbers: {error}") from None
+
+    def values(self) -> list[Hashable]:
+        if hasattr(self.column, "isna"):
+            pairs = zip(self.column.tolist(), self.column.isna().tolist(), strict=True)
+            return [None if is_absent else value for value, is_absent in pairs]
+        return [None if value != value else value for value in self.column.tolist()]
+
+    def found_categories(self) -> Categories | None:
+        if hasattr(self.column, "cat"):
+            return Categories(self.column.cat.categories.tolist(), self.column.cat.ordered, True)
+        if self.column.dtype.kind in "iufb":
+            return None
+        values = [value for value in dict.fromkeys(self.values()) if value is not None]
+        return (
+            None if all(isinstance(value, int | float) for value in values) else Categories(values)
+        )
+
+
+Column = _FileColumn | _ArrayColumn
+
+
+class Data:
+    """A file is read when the features' names are known, since they show where its header is."""
+
+    def __init__(self, source: Any, options: ReadOptions) -> None:
+        self._source = source
+        self._options = options
+        self._records: Records | None = None
+        self.is_file = isinstance(source, str | os.PathLike)
+        self.is_frame = hasattr(source, "iloc") and hasattr(source, "columns")
+        self._unknown_categories: dict[int, str] = {}
+
+    def own_names(self) -> list[str]:
+        """For a model that does not say what features it has."""
+        if self.is_file:
+            return Records.read(Path(self._source), self._options, []).names
+        if self.is_frame:
+            return [str(name) for name in self._source.columns]
+        return [f"x{at}" for at in range(self._array().shape[1])]
+
+    def columns(self, names: Sequence[str]) -> Sequence[Column]:
+        if self.is_file:
+            return self._file_columns(names)
+        if self.is_frame and not self._has_made_up_labels(names):
+            own = self.own_names()
+            places = [find_name(name, own, "column of the data") for name in names]
+            found = [self._source.iloc[:, at] for at in places]
+        elif self.is_frame:
+            found = [self._source.iloc[:, at] for at in range(len(names))]
+        else:
+            found = list(self._array().T)
+        if len(found) != len(names) or len(found[0]) == 0:
+            raise InputError(f"the data must have rows of {len(names)} features")
+        return list(map(_ArrayColumn, names, found))
+
+    def _has_made_up_labels(self, names: Sequence[str]) -> bool:
+        return list(self._source.columns) == list(range(len(names)))
+
+    def _array(self) -> Array:
+        source = self._source.toarray() if hasattr(self._source, "toarray") else self._source
+        table = np.atleast_2d(source if hasattr(source, "dtype") else np.array(source, object))
+        if table.ndim != 2:
+            raise InputError("the data must be a table of rows")
+        return np.asarray(table)
+
+    def _file_columns(self, names: Sequence[str]) -> list[Column]:
+        records = self._records or Records.read(Path(self._source), self._options, names)
+        if records.header is not None:
+            places = [records.find(name) for name in names]
+        elif len(records.names) == len(names):
+            places = list(range(len(names)))
+        else:
+            raise InputError(f"without a header, the data must have just {len(names)} columns")
+        if self._records is None:
+            worded = [at for at in places if not any(map(is_number, records.cells(at)))]
+            self._records = records.using(places, worded)
+        return [_FileColumn(self._records, at) for at in places]
+
+    def rows(self, model: Model) -> Array:
+        columns = [
+            self._codes(column, model, at) if at in model.categories else column.numbers()
+            for at, column in enumerate(self.columns(model.names))
+        ]
+        return np.column_stack(columns)
+
+    def _codes(self, column: Column, model: Model, feature: int) -> Array:
+        """A category that the model has not seen is missing, as the libraries take it."""
+        known = model.categories[feature].values
+        places, values = Places(known), column.values()
+        codes = {value: places.of(value) for value in dict.fromkeys(values) if value is not None}
+        unknown = [v for v, code in codes.items() if code is None and not is_missing(str(v))]
+        name = shown(model.names[feature])
+        if unknown and all(code is None for code in codes.values()):
+            raise InputError(
+                f"the data's {name} has {in_words(unknown)}, but the model's categories are "
+                f"{in_words(known)}"
+            )
+        if unknown:
+            self._unknown_categories[feature] = f"{name}: {in_words(unknown)}"
+        found = (codes.get(value) for value in values)
+        return np.array([math.nan if code is None else code for code in found], dtype=float)
+
+    def remarks(self) -> dict[str, object]:
+        """What a result must say of how the rows were read."""
+        remarks = self._records.table.remarks() if self._records else {}
+        if self._unknown_categories:
+            remarks["unknown_categories_taken_as_missing"] = "; ".join(
+                self._unknown_categories.values()
+            )
+        return remarks

@@ -1,0 +1,171 @@
+"""A trained model as a reader knows it, and its inputs as users and as its library see them.
+
+Inside the audit a row is an array of floats, in which NaN is missing and a category is its code.
+"""
+
+import math
+import warnings
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from importlib.util import find_spec
+from typing import Any
+
+import numpy as np
+
+from verifier.audit.ensemble import Ensemble
+from verifier.core.errors import InputError
+from verifier.core.exact import Array
+
+
+@dataclass(frozen=True)
+class Categories:
+    """The values of a feature that is not a plain number. A value's code is its place."""
+
+    values: Sequence[Hashable]
+    # Whether the values rise in this order.
+    is_ordered: bool = False
+    # Whether the library wants a pandas category, and not just the values.
+    needs_dtype: bool = False
+
+
+class Outputs(Enum):
+    """What the columns of a model's output are."""
+
+    SEPARATE = auto()  # each is a prediction of its own, or rises with one
+    SORTED = auto()  # quantiles, which the library sorts in each row
+    SOFTMAX = auto()  # class scores
+    PROBABILITIES = auto()
+    UNKNOWN_LINK = auto()  # class scores, of which we know only that the greatest wins
+
+
+@dataclass(frozen=True)
+class Call:
+    """One of the library's own predictions: as Python source in terms of `model` and `rows`, and
+    as a function of the rows. That is `None` if the library is absent, or cannot load the model."""
+
+    source: str
+    function: Callable[[Any], Any] | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """If `ensemble` is `None`, then `not_modelled` says why, and only `call` can be used."""
+
+    library: str
+    names: list[str]
+    ensemble: Ensemble | None = None
+    not_modelled: str = ""
+    # Trees whose thresholds guide a search, where they do not tell the whole model.
+    outline: Ensemble | None = None
+    call: Call = field(default_factory=lambda: Call(""))
+    # Gives the predicted labels, where those need not be the classes of the greatest output.
+    classify: Call | None = None
+    # Python source: what the calls need, and how to make `model` from the file `path`.
+    imports: str = ""
+    loader: str = ""
+    takes_frame: bool = False
+    directions: Sequence[int] = ()
+
+    outputs: Outputs = Outputs.SEPARATE
+    output_name: str = "raw score"
+    intercepts: Sequence[float] = ()
+    audited_outputs: int | None = None
+    # In the order of the outputs. With one output, it speaks for the second of two classes.
+    classes: Sequence[Hashable] = ()
+    # The same from the lowest up, if the model knows that.
+    ordered_classes: Sequence[Hashable] | None = None
+
+    is_float32: bool = False
+    never_missing: Collection[int] = ()
+    # Numbers that the model takes as missing.
+    missing_markers: Sequence[float] = ()
+    categories: Mapping[int, Categories] = field(default_factory=dict)
+    # Categorical features for which the model has kept only codes of its own making.
+    lost_categories: Collection[int] = ()
+    # Features whose categories were matched to them by a guess.
+    guessed_categories: Collection[int] = ()
+
+    # What a verdict takes for granted, and the options that it was read with.
+    assumptions: Sequence[str] = ()
+    reading: Mapping[str, object] = field(default_factory=dict)
+    # Settings under which the library is known to break its constraints.
+    causes: Sequence[str] = ()
+
+    @property
+    def can_predict(self) -> bool:
+        return self.call.function is not None or self.classify is not None
+
+    @property
+    def largest_input(self) -> float:
+        """The libraries put a threshold just past this, to part the missing values from all."""
+        return 3.4e38 if self.is_float32 else 1e300
+
+    def users_row(self, row: Sequence[float]) -> list[Hashable]:
+        """With categories by their values, and `None` for missing."""
+        values: list[Hashable] = []
+        for at, number in enumerate(row):
+            if math.isnan(number):
+                values.append(None)
+            elif at in self.categories:
+                values.append(self.categories[at].values[int(number)])
+            else:
+                values.append(number)
+        return values
+
+    def table(self, rows: Array) -> Any:
+        """The rows as the library takes them from its users."""
+        if self.takes_frame:
+            if find_spec("pandas") is None:  # the tree libraries take codes in an array as well
+                return rows
+            return self._frame(rows)
+        if not self.categories:
+            return rows
+        table = rows.astype(object)
+        for at in self.categories:
+            table[:, at] = self._values(rows, at)
+        return table
+
+    def _values(self, rows: Array, feature: int) -> list[Hashable]:
+        values = self.categories[feature].values
+        return [math.nan if math.isnan(c) else values[int(c)] for c in rows[:, feature].tolist()]
+
+    def _frame(self, rows: Array) -> Any:
+        import pandas
+
+        columns: dict[int, Any] = dict(enumerate(rows.T))
+        for at, categories in self.categories.items():
+            columns[at] = self._values(rows, at)
+            if categories.needs_dtype:
+                columns[at] = pandas.Categorical(
+                    columns[at], list(categories.values), categories.is_ordered
+                )
+        return pandas.DataFrame(columns).set_axis(self.names, axis=1)
+
+    def answer(self, call: Call, rows: Array) -> Any:
+        assert call.function is not None
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return call.function(self.table(rows))
+        except (InputError, MemoryError):
+            raise
+        except Exception as error:
+            first_line = str(error).strip().partition("\n")[0]
+            raise InputError(
+                f"the model raised {type(error).__name__} when asked to predict: {first_line}"
+            ) from error
+
+    def predict(self, rows: Array) -> Array:
+        """The library's own outputs, a column for each."""
+        answer = self.answer(self.call, rows)
+        try:
+            return np.asarray(answer, dtype=float).reshape(len(rows), -1)
+        except (TypeError, ValueError):
+            raise InputError(f"{self.call.source} does not give numbers for each row") from None
+
+    def scores(self, rows: Array) -> Array:
+        """The same from our reading of the trees, in floats; up to a constant if `intercepts` is
+        empty."""
+        assert self.ensemble is not None
+        scores = self.ensemble.scores(rows) + (self.intercepts or 0)
+        return np.sort(scores) if self.outputs is Outputs.SORTED else scores

@@ -1,0 +1,206 @@
+"""What is asked of a model's outputs: that a score, P(y ≥ k) or the predicted class is monotone."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+
+from verifier.audit.model import Model, Outputs
+from verifier.core.distribution import tails
+from verifier.core.errors import InputError
+from verifier.core.exact import Array, shown
+from verifier.core.names import Places, are_numbers
+
+
+@dataclass(frozen=True)
+class Question(ABC):
+    model: Model
+    # The places of the model's classes, from the lowest up.
+    order: Sequence[int]
+
+    name: ClassVar[str]
+
+    @property
+    @abstractmethod
+    def subject(self) -> str:
+        """What must be monotone, in words."""
+
+    @abstractmethod
+    def view(self, outputs: Array) -> Array:
+        """From the model's outputs to columns that must each be monotone."""
+
+    @abstractmethod
+    def view_source(self) -> str:
+        """The same as Python source, in terms of `outputs`."""
+
+    @abstractmethod
+    def falls_between(self, before: Sequence[Fraction], after: Sequence[Fraction]) -> bool:
+        """From the exact outputs at two rows."""
+
+    @abstractmethod
+    def sums(self) -> list[Array]:
+        """Signs for the trees. If each such sum is monotone, the answer is yes."""
+
+    def by_library(self, rows: Array) -> Array:
+        return self.view(self.model.predict(rows))
+
+    def measure(self, rows: Array) -> Array:
+        if self.model.ensemble is None:
+            return self.by_library(rows)
+        return self.view(self.model.scores(rows))
+
+    def shown(self, values: Array) -> list[Any]:
+        """Values of `view` as the report gives them."""
+        return list(values.ravel().tolist() if values.shape[1] == 1 else values.tolist())
+
+    def exact_outputs(self, row: Sequence[float]) -> list[Fraction]:
+        assert self.model.ensemble is not None
+        sums = self.model.ensemble.exact_scores(row)
+        constants = self.model.intercepts or [0] * len(sums)
+        outputs = [total + Fraction(c) for total, c in zip(sums, constants, strict=True)]
+        return sorted(outputs) if self.model.outputs is Outputs.SORTED else outputs
+
+    def falls_exactly(self, rows: Array, direction: int) -> bool:
+        return self.falls_between(*map(self.exact_outputs, rows.tolist()[::direction]))
+
+    def _trees_of(self, output: int) -> Array:
+        assert self.model.ensemble is not None
+        return np.asarray(self.model.ensemble.outputs == output).astype(int)
+
+
+@dataclass(frozen=True)
+class Score(Question):
+    """Each output by itself, or just one."""
+
+    output: int | None = None
+
+    name = "score"
+
+    @property
+    def sign(self) -> int:
+        """-1 if the output speaks for the lower of two classes."""
+        return -1 if list(self.order) == [1, 0] else 1
+
+    @property
+    def _is_probability(self) -> bool:
+        return self.model.output_name == "probability"
+
+    @property
+    def subject(self) -> str:
+        subject = f"the {self.model.output_name}"
+        if self.order and (
+            self._is_probability or self.sign < 0 or not are_numbers(self.model.classes)
+        ):
+            return f"{subject} of the class {shown(self.model.classes[self.order[1]])}"
+        return subject
+
+    def view(self, outputs: Array) -> Array:
+        if self.output is None:
+            columns = outputs[:, : self.model.audited_outputs]
+        else:
+            columns = outputs[:, [self.output]]
+        return columns if self.sign > 0 else int(self._is_probability) - columns
+
+    def view_source(self) -> str:
+        columns = "outputs" if self.output is None else f"outputs[:, {self.output}]"
+        if self.sign > 0:
+            return columns
+        return f"1 - {columns}" if self._is_probability else f"-{columns}"
+
+    def falls_between(self, before: Sequence[Fraction], after: Sequence[Fraction]) -> bool:
+        pairs = list(zip(before, after, strict=True))[: self.model.audited_outputs]
+        return any(self.sign * (first - second) > 0 for first, second in pairs)
+
+    def sums(self) -> list[Array]:
+        assert self.model.ensemble is not None
+        outputs = range(self.model.ensemble.outputs.max() + 1)[: self.model.audited_outputs]
+        return [self.sign * self._trees_of(output) for output in outputs]
+
+
+class _Ordinal(Question):
+    def sums(self) -> list[Array]:
+        """Each class's lead over the class under it."""
+        if self.model.outputs is not Outputs.SOFTMAX:
+            return []
+        return [self._trees_of(high) - self._trees_of(low) for low, high in pairwise(self.order)]
+
+
+class Tails(_Ordinal):
+    name = "tails"
+
+    @property
+    def subject(self) -> str:
+        return "P(y ≥ k), for any k,"
+
+    def view(self, outputs: Array) -> Array:
+        weights = outputs[:, list(self.order)]
+        if self.model.outputs is Outputs.SOFTMAX:
+            weights = np.exp(weights - weights.max(axis=1, keepdims=True))
+        sums = weights[:, ::-1].cumsum(axis=1)
+        with np.errstate(invalid="ignore"):
+            return np.asarray(sums[:, -2::-1] / sums[:, -1:])
+
+    def view_source(self) -> str:
+        weights = f"outputs[:, {list(self.order)}]"
+        if self.model.outputs is Outputs.SOFTMAX:
+            weights = f"np.exp({weights} - outputs.max(axis=1, keepdims=True))"
+        return f"sums = {weights}[:, ::-1].cumsum(axis=1)\nsums[:, -2::-1] / sums[:, -1:]"
+
+    def falls_between(self, before: Sequence[Fraction], after: Sequence[Fraction]) -> bool:
+        """A softmax is compared in intervals."""
+        import sympy  # slow to import
+
+        from verifier.engines.intervals import sign
+
+        def chances(outputs: Sequence[Fraction]) -> list[Any]:
+            weights = [outputs[at] for at in self.order]
+            if self.model.outputs is Outputs.SOFTMAX:
+                weights = list(map(sympy.exp, weights))
+            return [tail / sum(weights) for tail in tails(weights)]
+
+        return any(sign(a - b) > 0 for a, b in zip(chances(before), chances(after), strict=True))
+
+
+class PredictedClass(_Ordinal):
+    name = "class"
+
+    @property
+    def subject(self) -> str:
+        return "the predicted class"
+
+    def view(self, outputs: Array) -> Array:
+        ranks = np.argsort(self.order) + 1.0
+        return np.asarray(ranks[outputs.argmax(axis=1)][:, None])
+
+    def view_source(self) -> str:
+        return f"np.array({list(self.model.classes)!r})[outputs.argmax(axis=1)]"
+
+    def by_library(self, rows: Array) -> Array:
+        if self.model.classify is None:
+            return super().by_library(rows)
+        labels = np.ravel(self.model.answer(self.model.classify, rows)).tolist()
+        places = Places([self.model.classes[at] for at in self.order])
+        ranks = {label: places.of(label) for label in set(labels)}
+        for label, rank in ranks.items():
+            if rank is None:
+                raise InputError(f"the model predicts {shown(label)}, which is none of its classes")
+        return np.array([[(ranks[label] or 0) + 1.0] for label in labels])
+
+    def shown(self, values: Array) -> list[Any]:
+        return [self.model.classes[self.order[int(rank) - 1]] for rank in values.ravel()]
+
+    def falls_between(self, before: Sequence[Fraction], after: Sequence[Fraction]) -> bool:
+        first, second = (list(outputs).index(max(outputs)) for outputs in (before, after))
+        return self.order.index(first) > self.order.index(second)
+
+
+def questions_for(model: Model, order: Sequence[int]) -> list[Question]:
+    if model.outputs in (Outputs.SEPARATE, Outputs.SORTED):
+        return [Score(model, order)]
+    if model.outputs is Outputs.UNKNOWN_LINK:
+        return [PredictedClass(model, order)]
+    return [Tails(model, order), PredictedClass(model, order)]

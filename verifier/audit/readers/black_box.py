@@ -1,0 +1,164 @@
+"""Any object that predicts. It can only be searched."""
+
+import math
+import numbers
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from verifier.audit.domain import all_cells
+from verifier.audit.inputs import read_domains
+from verifier.audit.model import Call, Categories, Model, Outputs
+from verifier.audit.readers.options import ModelOptions
+from verifier.core.errors import InputError
+from verifier.core.exact import Array
+from verifier.core.names import CLASSES_OPTION, rising_order
+
+_TRIAL_ROWS = 16
+_MOST_TRIED_ALONE = 500
+
+
+def from_object(
+    live: Any, options: ModelOptions, categories: Mapping[int, Categories] | None = None
+) -> Model:
+    """The `categories` are those of the data, unless they are given."""
+    if not hasattr(live, "predict") and not hasattr(live, "predict_proba"):
+        raise InputError(f"a {type(live).__name__} is not a model: it has no predict")
+    data = options.data
+    names = _names(live, options)
+    if categories is None:
+        found = [column.found_categories() for column in data.columns(names)] if data else []
+        categories = {at: own for at, own in enumerate(found) if own is not None}
+    follows_the_data = data is not None and data.is_frame and not hasattr(live, "n_features_in_")
+    model = Model(
+        library=type(live).__module__.partition(".")[0],
+        names=names,
+        not_modelled=f"it is a {type(live).__name__}",
+        takes_frame=hasattr(live, "feature_names_in_") or follows_the_data,
+        missing_markers=_missing_markers(live),
+        categories=categories,
+    )
+    rows = _trial_rows(model, options)
+    model = _with_outputs(model, live, rows, options)
+    return replace(model, never_missing=_never_missing(model, rows))
+
+
+def _names(live: Any, options: ModelOptions) -> list[str]:
+    if hasattr(live, "feature_names_in_"):
+        return [str(name) for name in live.feature_names_in_]
+    count = getattr(live, "n_features_in_", None)
+    own = options.data.own_names() if options.data else []
+    if own and count in (None, len(own)):
+        return own
+    if not count:
+        raise InputError(
+            "the model does not say what features it has; is it fitted? Or pass `data`"
+        )
+    return [f"x{at}" for at in range(count)]
+
+
+def _missing_markers(live: Any) -> list[float]:
+    """Numbers that an imputer or XGBoost, anywhere inside the model, takes as missing."""
+    settings = live.get_params() if hasattr(live, "get_params") else {}
+    return sorted(
+        {
+            float(value)
+            for name, value in settings.items()
+            if name.rpartition("__")[2] in ("missing", "missing_values")
+            and isinstance(value, numbers.Real)
+            and math.isfinite(value)
+        }
+    )
+
+
+def _trial_rows(model: Model, options: ModelOptions) -> Array:
+    """A few rows that the model should take."""
+    if options.data is not None:
+        return options.data.rows(model)[:_TRIAL_ROWS]
+    complete = replace(model, never_missing=range(len(model.names)), missing_markers=())
+    cells = all_cells(complete, read_domains(model, options.domains))
+    rng = np.random.default_rng(0)
+    return np.column_stack([own.candidates(rng, _TRIAL_ROWS) for own in cells])
+
+
+def _with_outputs(model: Model, live: Any, rows: Array, options: ModelOptions) -> Model:
+    """What to ask of the model: its probabilities if it gives any, and otherwise the next best."""
+    labels = getattr(live, "classes_", [])
+    has_targets = len(labels) > 0 and np.ndim(labels[0]) > 0
+    classes: list[Hashable] = [] if has_targets else np.asarray(labels).tolist()
+    predict = Call("model.predict(rows)", getattr(live, "predict", None))
+    ordered = getattr(live, "ordered_classes_", None)
+    model = replace(model, ordered_classes=None if ordered is None else ordered.tolist())
+    if hasattr(live, "predict_proba"):
+        call = Call("model.predict_proba(rows)", live.predict_proba)
+        model = replace(model, call=call, output_name="probability")
+        if isinstance(model.answer(call, rows[:1]), list) and has_targets:
+            return _with_tails_of_each_target(model, live, labels, options)
+        is_single = predict.function is None or np.size(model.answer(predict, rows)) == len(rows)
+        return _with_probabilities(model, classes, rows, predict if classes else None, is_single)
+    model = replace(model, call=predict, output_name="prediction")
+    if not classes or np.size(model.answer(predict, rows)) != len(rows):
+        return model
+    if len(classes) == 2 and hasattr(live, "decision_function"):
+        call = Call("model.decision_function(rows)", live.decision_function)
+        return replace(model, call=call, output_name="decision function", classes=classes)
+    return replace(model, classify=predict, outputs=Outputs.UNKNOWN_LINK, classes=classes)
+
+
+def _with_probabilities(
+    model: Model, classes: Sequence[Hashable], rows: Array, classify: Call | None, is_single: bool
+) -> Model:
+    """`is_single` says whether the model predicts one label for a row."""
+    chances = model.predict(rows)
+    width = chances.shape[1]
+    adds_up = np.allclose(np.nan_to_num(chances.sum(axis=1), nan=1), 1, atol=1e-3)
+    if width == 1:
+        return replace(model, classes=classes if len(classes) == 2 else ())
+    if not is_single or not (adds_up or len(classes) == width):
+        return model
+    classes = classes if len(classes) == width else range(width)
+    if width > 2:
+        return replace(model, outputs=Outputs.PROBABILITIES, classes=classes, classify=classify)
+    both = model.call.function
+    assert both is not None
+    call = Call(f"np.array({model.call.source})[:, 1]", lambda table: np.array(both(table))[:, 1])
+    return replace(model, call=call, classes=classes)
+
+
+def _with_tails_of_each_target(
+    model: Model, live: Any, labels: Sequence[Array], options: ModelOptions
+) -> Model:
+    """One output for each target and each class k but its lowest: P(y ≥ k)."""
+    tails = []
+    for target, classes in enumerate(labels):
+        order = rising_order(classes.tolist(), options.classes, CLASSES_OPTION)
+        tails += [(target, order[first:]) for first in range(1, len(order))]
+
+    def predict(table: Any) -> Array:
+        chances = live.predict_proba(table)
+        return np.column_stack([chances[target][:, top].sum(axis=1) for target, top in tails])
+
+    source = (
+        f"np.column_stack([model.predict_proba(rows)[t][:, k].sum(axis=1) for t, k in {tails}])"
+    )
+    return replace(model, call=Call(source, predict), output_name="P(y ≥ k) of any target")
+
+
+def _never_missing(model: Model, rows: Array) -> list[int]:
+    """The features in which the model refuses NaN."""
+
+    def takes_gap_in(features: list[int]) -> bool:
+        row = rows[:1].copy()
+        row[:, features] = np.nan
+        try:
+            model.answer(model.call, row)
+        except InputError:
+            return False
+        return True
+
+    every = list(range(len(model.names)))
+    if takes_gap_in(every):
+        return []
+    return [at for at in every if len(every) > _MOST_TRIED_ALONE or not takes_gap_in([at])]

@@ -1,0 +1,57 @@
+"""Time limits. A deadline is on the clock of `time.time`, which child processes share."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from verifier.core.errors import InputError, UndecidedError
+
+NEVER = float("inf")
+RAN_OUT = "the time limit ran out"
+# Work that looks at the clock gets this long to say what it has found, before it is cut off.
+GRACE_SECONDS = 0.7
+_LONGEST_WAIT_SECONDS = 1_000_000
+
+_enclosing_deadline = ContextVar("enclosing_deadline", default=NEVER)
+
+
+def deadline_after(time_limit: float | None) -> float:
+    """Never later than the deadline of an enclosing `until`."""
+    if time_limit is None:
+        return _enclosing_deadline.get()
+    if not time_limit > 0:
+        raise InputError(f"the time limit is {time_limit}; it must be a positive number of seconds")
+    return min(time.time() + time_limit, _enclosing_deadline.get())
+
+
+def has_passed(deadline: float) -> bool:
+    return deadline <= time.time()
+
+
+def seconds_until(deadline: float) -> float:
+    """The time that remains; raises `UndecidedError` if none does."""
+    left = deadline - time.time()
+    if left <= 0:
+        raise UndecidedError(RAN_OUT)
+    return left
+
+
+@contextmanager
+def until(deadline: float) -> Iterator[None]:
+    """Hold everything in the block to this deadline, however deep it is called."""
+    token = _enclosing_deadline.set(deadline)
+    try:
+        yield
+    finally:
+        _enclosing_deadline.reset(token)
+
+
+def seconds_left() -> float:
+    """Until the enclosing deadline; raises `UndecidedError` if it has passed."""
+    return seconds_until(_enclosing_deadline.get())
+
+
+def seconds_to_cut_off(deadline: float) -> float:
+    """How long to wait for work that has this deadline, as a time-out that any system takes."""
+    return max(0, min(deadline + GRACE_SECONDS - time.time(), _LONGEST_WAIT_SECONDS))

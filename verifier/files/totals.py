@@ -1,0 +1,99 @@
+"""Rows that only sum up the rows above them."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
+
+from verifier.core.errors import InputError
+from verifier.core.exact import shown
+from verifier.core.names import folded
+from verifier.files.grid import Row
+from verifier.files.numbers import NumberReader, is_number
+from verifier.files.tables import Table, cell_at
+
+_SUMS = {
+    *("total", "totals", "grand total", "subtotal", "sub-total", "sum", "summe", "gesamt"),
+    *("insgesamt", "somme", "totale", "totaal", "totalt", "suma", "razem", "итого", "合计", "合計"),
+}
+_MEANS = {"average", "avg", "mean", "all", "overall", "mittelwert", "moyenne"}
+_SUMMARIES = _SUMS | _MEANS
+# With this many rows above it, a last row does not add them up by chance.
+_ROWS_BEYOND_CHANCE = 8
+
+
+def summary_rows(table: Table, worded: Collection[int]) -> list[tuple[Row, str]]:
+    """Words in the `worded` columns are values, not captions."""
+    rows = table.rows
+    captions = [_caption(row, worded) for row in rows]
+    found = []
+    counted: list[Row] = []
+    section = 0
+    for row, caption in zip(rows, captions, strict=True):
+        is_last = row is rows[-1]
+        if (caption or is_last) and any(
+            _sums_up(row, caption, above, table) for above in _groups(counted, section)
+        ):
+            found.append((row, "a total of the rows above"))
+            section = len(counted)
+        elif caption in _SUMS and is_last and captions.count(caption) == 1:
+            raise InputError(
+                f"{table.name}, row {row.number}: {shown(caption)} looks like a row of totals, but "
+                "does not add up the rows above; delete it, or rename it if it is a real row"
+            )
+        else:
+            counted.append(row)
+    return found
+
+
+def _groups(counted: Sequence[Row], section: int) -> Iterator[Sequence[Row]]:
+    """All rows so far, and those since the last total."""
+    yield counted
+    if 0 < section < len(counted):
+        yield counted[section:]
+
+
+def _caption(row: Row, worded: Collection[int]) -> str:
+    for at, cell in enumerate(row.cells[:2]):
+        if cell[:1].isalpha() and at not in worded:
+            word = folded(cell).rstrip(":")
+            if word in _SUMMARIES:
+                return word
+    return ""
+
+
+def _sums_up(row: Row, caption: str, above: Sequence[Row], table: Table) -> bool:
+    columns = [at for at, cell in enumerate(row.cells) if is_number(cell)]
+    if len(above) < 2 or not columns:
+        return False
+
+    def equals(column: int, divisor: int) -> bool:
+        return _is_total(row.cells[column], [cell_at(r, column) for r in above], divisor, table)
+
+    if caption in _SUMS:
+        return any(equals(at, 1) for at in columns)
+    if caption:
+        return all(equals(at, 1) or equals(at, len(above)) for at in columns)
+    has_no_name = not row.cells[0].strip() and all(cell_at(r, 0).strip() for r in above)
+    is_beyond_chance = len(above) >= _ROWS_BEYOND_CHANCE and len(columns) > 1
+    return (has_no_name or is_beyond_chance) and all(
+        _stands_out(row.cells[at], [cell_at(r, at) for r in above]) and equals(at, 1)
+        for at in columns
+    )
+
+
+def _stands_out(total: str, cells: Sequence[str]) -> bool:
+    """A quick test that spares most tables the sum, and passes over columns of zeros."""
+    return total not in cells and len(total) >= max(map(len, cells[:_ROWS_BEYOND_CHANCE])) - 3
+
+
+def _is_total(total: str, cells: Sequence[str], divisor: int, table: Table) -> bool:
+    """To the digits that the total shows."""
+    reader = NumberReader([total, *cells], table.grid.delimiter)
+    with suppress(InputError, OverflowError):
+        stated = reader.read(total)
+        exponent = stated.as_tuple().exponent if isinstance(stated, Decimal) else 0
+        slack = 10.0 ** int(exponent) / 2 if int(exponent) < 0 else 0
+        found = sum(float(reader.read(cell)) for cell in cells if is_number(cell)) / divisor
+        return abs(found - float(Fraction(stated))) <= slack + abs(found) * 1e-9
+    return False

@@ -1,0 +1,139 @@
+"""What users give as a loss and its parameters, in the form that the checks take."""
+
+import os
+import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from fractions import Fraction
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from verifier.core.errors import InputError
+from verifier.core.exact import rational, shown, whole
+from verifier.core.loss import MAX_CLASSES, Loss
+from verifier.core.rounding import rounded_cells
+from verifier.core.time_limit import seconds_left
+from verifier.files.grid import ReadOptions
+from verifier.files.matrix import read_loss
+from verifier.losses.witness import Source
+
+MAX_PARAMETERS = 8
+_TRAINING_LOSS = (
+    "a training loss, which scores a vector of probabilities, is not a cost matrix; give the cost "
+    "f(y, k) of predicting class k when the truth is y, both whole numbers from 1"
+)
+
+
+@dataclass(frozen=True)
+class Given:
+    source: Source
+    # The classes as the report calls them.
+    names: list[str]
+    ranges: Mapping[str, tuple[Fraction, Fraction]] = field(default_factory=dict)
+    # What the result must say of how the loss was read.
+    remarks: Mapping[str, object] = field(default_factory=dict)
+
+
+def read_given(
+    loss: Any,
+    classes: int | None,
+    parameters: Mapping[str, Any],
+    options: ReadOptions,
+    true_class: str | None,
+) -> Given:
+    size = None if classes is None else whole(classes, "the number of classes", 2, MAX_CLASSES)
+    is_function = callable(loss) and not isinstance(loss, Loss)
+    if (isinstance(loss, str) or is_function) and size is None:
+        raise InputError("an expression or a function needs the number of classes; a file, a Path")
+    if true_class is not None and not isinstance(loss, os.PathLike):
+        raise InputError("only for a file can it be said which side has the true classes")
+    if isinstance(loss, str) and size:
+        return _from_expression(loss, size, parameters)
+    if parameters:
+        raise InputError("parameters go with an expression only")
+    remarks: dict[str, object] = {}
+    if isinstance(loss, os.PathLike):
+        matrix, table = read_loss(Path(loss), options, true_class)
+        remarks = table.remarks()
+    elif is_function and size:
+        matrix = _from_function(loss, size)
+    else:
+        matrix = loss if isinstance(loss, Loss) else Loss(loss)
+    if size not in (None, whole(matrix.classes, "the number of classes", 2)):
+        raise InputError(f"the matrix has {matrix.classes} classes, not {size}")
+    # Floats that meet the condition as they stand need no other reading.
+    if matrix.rounding and matrix.violations():
+        remarks |= matrix.remarks_on_rounding()
+        matrix = matrix.as_meant()
+    if matrix.names:
+        remarks["class_order"] = " < ".join(matrix.names)
+    return Given(Source(matrix), _called(matrix.names, matrix.classes), remarks=remarks)
+
+
+def _called(names: tuple[str, ...], size: int) -> list[str]:
+    labels = names or map(str, range(1, size + 1))
+    return [f"class {name}" if name[:1].isdigit() else name for name in labels]
+
+
+def _from_expression(text: str, size: int, parameters: Mapping[str, Any]) -> Given:
+    whole(len(parameters), "the number of parameters", 0, MAX_PARAMETERS)
+    fixed, ranges, read_as = {}, {}, []
+    for name, value in parameters.items():
+        is_reserved = name in ("y", "k", "K") or name.startswith(("lower", "upper"))
+        if is_reserved or not name.isidentifier():
+            raise InputError(f"{shown(name)} cannot be the name of a parameter")
+        given = list(value) if isinstance(value, tuple | list) else [value]
+        ends = [rational(end, name) for end in given]
+        for (_, at), rounded in rounded_cells([given]).items():
+            if rounded.fraction is not None:
+                ends[at] = rounded.fraction
+                read_as.append(f"{name} = {given[at]} as {rounded.fraction}")
+        if len(ends) not in (1, 2) or ends[0] > ends[-1]:
+            raise InputError(f"the parameter {name} needs a value, or a range from low to high")
+        if ends[0] == ends[-1]:
+            fixed[name] = ends[0]
+        else:
+            ranges[name] = (ends[0], ends[1])
+    remarks = {"read_as": read_as} if read_as else {}
+    return Given(Source(None, text, size, fixed), _called((), size), ranges, remarks)
+
+
+def _from_function(cost: Callable[[int, Any], Any], size: int) -> Loss:
+    # numpy would spread a class number over such a loss's vector, and give some number for it.
+    takes_a_vector = _gives_a_number(cost, size)
+    if takes_a_vector and not _gives_a_number(cost, size + 1):
+        raise InputError(_TRAINING_LOSS)
+    rows = []
+    for y in range(1, size + 1):
+        seconds_left()
+        rows.append([_cost_at(cost, y, k, takes_a_vector) for k in range(1, size + 1)])
+    loss = Loss(rows)
+    if takes_a_vector and any(row[y] > min(row) for y, row in enumerate(loss.rows)):
+        raise InputError(_TRAINING_LOSS)
+    return loss
+
+
+def _gives_a_number(cost: Callable[[int, Any], Any], length: int) -> bool:
+    """Whether it takes a vector of probabilities in place of k, and the vector matters."""
+    shares = np.arange(1.0, length + 1)
+    vectors = (shares / shares.sum(), shares**2 / (shares**2).sum())
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            first, second = (np.asarray(cost(1, vector)) for vector in vectors)
+            return first.ndim == second.ndim == 0 and bool(first != second)
+    except Exception:
+        return False
+
+
+def _cost_at(cost: Callable[[int, int], Any], y: int, k: int, takes_a_vector: bool) -> Any:
+    try:
+        value = cost(y, k)
+    except Exception as error:
+        if takes_a_vector:
+            raise InputError(_TRAINING_LOSS) from error
+        raise InputError(
+            f"the loss raised {type(error).__name__} for y = {y} and k = {k}: {error}"
+        ) from error
+    return value[()] if isinstance(value, np.ndarray) and value.ndim == 0 else value

@@ -1,0 +1,75 @@
+"""The target of a relabelling: its classes, their spelling, and the loss between them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+
+from verifier.core.errors import InputError
+from verifier.core.exact import Array, ratio_text, rational, shown
+from verifier.core.loss import Loss
+from verifier.core.names import Places, are_numbers, in_words
+from verifier.files.grid import ReadOptions
+from verifier.files.matrix import read_loss
+from verifier.files.records import Column, Records
+from verifier.relabelling.columns import Parts, Request
+from verifier.solvers.costs import loss_between
+
+_ADVICE = "; give its column an --order"
+
+
+@dataclass(frozen=True)
+class Target:
+    """`labels` and `loss` are as the solver takes them."""
+
+    column: Column
+    labels: Array
+    loss: str | Loss
+    order: Sequence[str] | None
+    # What a result must say of how the loss was read.
+    remarks: dict[str, object]
+
+    def spelt(self, labels: Array) -> list[str]:
+        """As the file first spells each; a class that it lacks, as the order or a number does."""
+        spelling: dict[Fraction, str] = {}
+        for value, text in zip(self.column.values, self.column.texts, strict=True):
+            spelling.setdefault(Fraction(value), text)
+        for label in set(labels.tolist()) - spelling.keys():
+            spelling[label] = self.order[int(label) - 1] if self.order else ratio_text(label)
+        return [spelling[label] for label in labels.tolist()]
+
+
+def read_target(records: Records, parts: Parts, request: Request) -> Target:
+    order = parts.orders.get(parts.target)
+    loss: str | Loss = request.loss
+    remarks: dict[str, object] = {}
+    if Path(request.loss).is_file():
+        matrix, _ = read_loss(Path(request.loss), ReadOptions(), request.true_class)
+        loss = matrix.as_meant()
+        remarks = matrix.remarks_on_rounding()
+        if order is None and loss.names and are_numbers(loss.names):
+            order = loss.names
+            _require_classes(records.numbers(parts.target, _ADVICE), order, request.loss)
+        try:
+            loss = loss if order is None else loss.for_classes(order)
+        except InputError as error:
+            raise InputError(f"{request.loss}: {error}") from None
+    elif order is not None:
+        # A class that no row has can still be part of the least or the greatest optimum.
+        loss = loss_between(np.arange(len(order)) + 1, request.loss)
+    if order is None:
+        column = records.numbers(parts.target, _ADVICE)
+    else:
+        column = records.words(parts.target, order)
+    return Target(column, column.exact(), loss, order, remarks)
+
+
+def _require_classes(column: Column, classes: Sequence[str], loss: str) -> None:
+    places = Places(classes)
+    for value, text in zip(column.values, column.texts, strict=True):
+        if places.of(rational(value, "a label")) is None:
+            raise InputError(
+                f"{loss} has the classes {in_words(classes)}, but the target has {shown(text)}"
+            )
