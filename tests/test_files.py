@@ -66,7 +66,10 @@ def test_workbooks(tmp_path):
         book.active.append(row)
     book.save(path := tmp_path / "costs.xlsx")
     assert (loss_in(path), loss_in(path).names) == (Loss([[0, 0.3], [1, 0]]), ("a", "b"))
-    book.create_sheet("Other").append([1])
+    book.create_sheet("Read me", 0).append(["Costs of", 2020])
+    book.save(path)
+    assert loss_in(path).classes == 2
+    book.create_sheet("Other").append([1, 2])
     book.save(path)
     with pytest.raises(InputError, match="choose one with --sheet"):
         loss_in(path)

@@ -98,7 +98,7 @@ def relabel(
     table: dict[Path, bytes] = {}
 
     def work() -> list[Result]:
-        is_ours = partial(repairing.is_earlier_output, options=options)
+        is_ours = partial(repairing.is_earlier_output, options=options, target=target)
         check_target(written, is_ours, inputs, force)
         done = repairing.relabel(data, options, request)
         table[written] = extended_table(done.records, done.columns, data, written)

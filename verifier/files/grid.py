@@ -41,6 +41,7 @@ class Grid:
     rows: list[Row]
     delimiter: str | None = None
     sheet: str | None = None
+    has_other_sheets: bool = False
     is_guessed_legacy: bool = False
     # For a JSON object of objects or of lists, whose outer keys may be the rows or the columns.
     may_be_transposed: bool = False

@@ -37,6 +37,7 @@ def read_loss(
         raise InputError(f"{table.name}, row {header.number}: expected {size} class names")
     costs = _costs(table, body, skip)
     row_names = [row.cells[0].strip() for row in body] if skip else []
+    row_names = row_names if any(row_names) else []
     column_names = [cell.strip() for cell in header.cells[-size:]] if header else []
     if true_class == "columns":
         costs = [list(column) for column in zip(*costs, strict=True)]

@@ -27,6 +27,8 @@ _PLAIN = re.compile(
     r"(?!-?[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9]))-?[0-9]{1,99}(?:\.[0-9]{1,99})?(?:[eE][-+]?[0-9]{1,3})?"
 )
 _LONGEST = 4_000
+_FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
+_AS_ASCII = _FULL_WIDTH | {ord("−"): ord("-"), ord("–"): ord("-"), ord("\u2019"): ord("'")}
 
 
 def _tidy(cell: str) -> str:
@@ -34,7 +36,7 @@ def _tidy(cell: str) -> str:
     if text.isascii():
         return text
     spaced = "".join(" " if unicodedata.category(c) == "Zs" else c for c in text)
-    return spaced.replace("−", "-").replace("–", "-").replace("\u2019", "'")
+    return spaced.translate(_AS_ASCII)
 
 
 def _marks(text: str) -> list[str]:

@@ -63,6 +63,8 @@ class Table:
         if len(lines) > _MOST_REPORTED:
             lines[_MOST_REPORTED:] = [f"and {len(lines) - _MOST_REPORTED:,} more rows"]
         remarks: dict[str, object] = {"left_out": lines} if lines else {}
+        if self.grid.has_other_sheets:
+            remarks["sheet"] = self.grid.sheet
         if self.grid.is_guessed_legacy:
             remarks["encoding"] = (
                 f"taken as Windows-1252 ({LEGACY_ENCODING}); if accents look wrong, give --encoding"
@@ -86,7 +88,7 @@ def read_table(path: Path, options: ReadOptions, wanted: Sequence[str] = ()) -> 
 def _read_grid(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Grid:
     content = read_bytes(path)
     if content.startswith(workbook.MAGIC):
-        return workbook.read(content, path, options.sheet)
+        return workbook.read(content, path, options.sheet, wanted)
     if options.sheet is not None:
         raise InputError(f"{path} is not an xlsx workbook, so it has no sheets")
     if content.startswith(parquet.MAGIC) and b"\0" in content:

@@ -93,12 +93,12 @@ def relabel(path: Path, options: ReadOptions, request: Request) -> Repair:
     return Repair(result, everything, columns)
 
 
-def is_earlier_output(path: Path, options: ReadOptions) -> bool:
+def is_earlier_output(path: Path, options: ReadOptions, target: str) -> bool:
     """Whether a file is a table that ends in the two columns that `relabel` adds."""
+    names = [f"{target}{side}" for side in _SIDES]
     for sheet in {None, options.sheet}:
         with suppress(InputError):
-            rows = read_table(path, ReadOptions(sheet)).grid.rows[:_MOST_TITLE_ROWS]
-            for row in rows:
+            for row in read_table(path, ReadOptions(sheet), names).grid.rows[:_MOST_TITLE_ROWS]:
                 last_two = [cell for cell in row.cells if cell][-2:]
                 if len(last_two) == 2 and all(map(str.endswith, last_two, _SIDES)):
                     return True

@@ -6,14 +6,15 @@ import warnings
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, time, timedelta
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 from xml.etree import ElementTree
 
 from verifier.core.errors import InputError, UndecidedError
-from verifier.core.names import find_name, in_words
+from verifier.core.names import find_name, in_words, name_key
 from verifier.files.grid import Grid, Numeral, Row, cell_of, filled_rows
-from verifier.files.numbers import stored_number
+from verifier.files.numbers import is_number, stored_number
 from verifier.files.text import MAX_BYTES
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 MAGIC = b"PK\x03\x04"
 _DIGITS = 15  # what a spreadsheet shows and exports; the rest is rounding noise
+_ROWS_TO_LOOK_AT = 200
 _MOST_ROWS = 1 << 20
 _LONGEST_CELL = 32_767
 _SHEET_XML = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
@@ -40,7 +42,7 @@ def _load(content: bytes, *, read_only: bool, values: bool) -> "Workbook":
     return book
 
 
-def read(content: bytes, path: Path, sheet: str | None) -> Grid:
+def read(content: bytes, path: Path, sheet: str | None, wanted: Sequence[str]) -> Grid:
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_BYTES:
@@ -48,17 +50,20 @@ def read(content: bytes, path: Path, sheet: str | None) -> Grid:
             sheets = (archive.read(name) for name in archive.namelist() if "worksheets/" in name)
             has_formulas = any(map(_FORMULA.search, sheets))
         with warnings.catch_warnings(action="ignore"):
-            page = _chosen(_load(content, read_only=True, values=True), path, sheet)
+            book = _load(content, read_only=True, values=True)
+            page = _chosen(book, path, sheet, wanted)
             formulas = _formula_cells(content, page.title) if has_formulas else set()
             rows = filled_rows(str(path), _rows(page, formulas))
     except (InputError, UndecidedError, MemoryError):
         raise
     except Exception as error:  # openpyxl lets many kinds through from a damaged file
         raise InputError(f"{path} is not a readable xlsx workbook: {error}") from None
-    return Grid(str(path), "workbook", rows, sheet=page.title)
+    return Grid(
+        str(path), "workbook", rows, sheet=page.title, has_other_sheets=len(book.worksheets) > 1
+    )
 
 
-def _chosen(book: "Workbook", path: Path, sheet: str | None) -> "Worksheet":
+def _chosen(book: "Workbook", path: Path, sheet: str | None, wanted: Sequence[str]) -> "Worksheet":
     if sheet is not None:
         titles = [page.title for page in book.worksheets]
         return book.worksheets[find_name(sheet, titles, f"sheet of {path}")]
@@ -68,9 +73,23 @@ def _chosen(book: "Workbook", path: Path, sheet: str | None) -> "Worksheet":
         if any(value is not None for row in page.values for value in row)
     ]
     if len(used) > 1:
+        used = [page for page in used if _may_hold_table(page, wanted)] or used
+    if len(used) > 1:
         titles = [page.title for page in used]
         raise InputError(f"{path} has the sheets {in_words(titles)}; choose one with --sheet")
     return (used or book.worksheets)[0]
+
+
+def _may_hold_table(page: "Worksheet", wanted: Sequence[str]) -> bool:
+    """Whether a row near its top has a wanted name, or if none is known, several numbers."""
+    keys = set(map(name_key, wanted))
+    for row in islice(page.values, _ROWS_TO_LOOK_AT):
+        cells = [cell_of(value) for value in row if value is not None]
+        if keys and not keys.isdisjoint(map(name_key, cells)):
+            return True
+        if not keys and sum(map(is_number, cells)) > 1:
+            return True
+    return False
 
 
 def _formula_cells(content: bytes, title: str) -> set[tuple[int, int]]:
