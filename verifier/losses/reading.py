@@ -63,10 +63,11 @@ def read_given(
         matrix = loss if isinstance(loss, Loss) else Loss(loss)
     if size not in (None, whole(matrix.classes, "the number of classes", 2)):
         raise InputError(f"the matrix has {matrix.classes} classes, not {size}")
-    # Floats that meet the condition as they stand need no other reading.
-    if matrix.rounding and matrix.violations():
+    meant = matrix.as_meant()
+    # A reading as fractions must not spoil floats that are monotone as they stand.
+    if meant is not matrix and (not meant.violations() or matrix.violations()):
         remarks |= matrix.remarks_on_rounding()
-        matrix = matrix.as_meant()
+        matrix = meant
     if matrix.names:
         remarks["class_order"] = " < ".join(matrix.names)
     return Given(Source(matrix), _called(matrix.names, matrix.classes), remarks=remarks)
