@@ -45,6 +45,7 @@ def test_names_of_every_kind_are_matched_or_refused(labels_under):
     assert labels_under(*words, "--order=y=bad,good") == ["good", "good"]
     assert labels_under("x,y\n1,2\n2,1\n", words[1]).is_refusal("'Good', 'Bad'")
     assert labels_under("x,y\n1,2\n2,1\n", ",0,1\n0,0,1\n1,9,0\n").is_refusal("the target has '2'")
+    assert labels_under(words[0], ",2,1\n2,0,10\n1,1,0\n", "--order=y=bad,good") == ["good"] * 2
     other = (words[0], ",a,b\na,0,1\nb,1,0\n", "--order=y=bad,good")
     assert labels_under(*other).is_refusal("names the classes 'a', 'b'")
 

@@ -1,5 +1,6 @@
 """Neither rounding nor misuse becomes a verdict."""
 
+import copy
 import json
 import math
 from fractions import Fraction as F
@@ -11,6 +12,8 @@ from conftest import CASES, ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.dummy import DummyRegressor
+from sklearn.ensemble import RandomForestRegressor
+from sklearn.tree import DecisionTreeRegressor
 
 import verifier
 from verifier import InputError, Loss, check_erm, check_loss, find_rising_curve, learning_curve
@@ -105,6 +108,21 @@ def test_rounding_makes_no_curve_rise(monocheck):
     for target in (0.1, 1e6 + 0.1):
         curve = learning_curve(mean, {target: 1}, 12, loss=lambda h, y: (h - y) ** 2)
         assert (curve.rises, curve.result.verdict) == ([], "undecided")
+
+
+def test_rounding_breaks_no_tie_of_an_erm():
+    assert ERM([[0, 1], [1 / 3, 0]]) == ERM([[0, 1], ["1/3", 0]])
+
+
+def test_a_fall_in_the_last_digit_of_the_leaves_refutes_nothing():
+    model = DecisionTreeRegressor().fit([[0], [1]], [1.0, 2.0])
+    forest = RandomForestRegressor(2).fit([[0], [1]], [1.0, 2.0])
+    forest.estimators_ = [model, copy.deepcopy(model)]
+    forest.estimators_[0].tree_.value[1:, 0, 0] = [0.1 + 0.2, 0.3]
+    forest.estimators_[1].tree_.value[1:, 0, 0] = [8, 8]
+    assert verifier.audit_model(forest, 0)[0].verdict == "undecided"
+    forest.estimators_[0].tree_.value[1:, 0, 0] = [0.3 + 1e-12, 0.3]
+    assert verifier.audit_model(forest, 0)[0].verdict == "refuted"
 
 
 def test_a_float_learner_that_really_rises_is_refuted():

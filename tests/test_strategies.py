@@ -2,7 +2,7 @@ from collections import Counter
 
 import hypothesis
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
@@ -64,7 +64,7 @@ def test_posets_reach_every_poset_on_five_points():
         missing.discard(isomorphism.canonical_form(poset.below))
         return not missing
 
-    search = settings(max_examples=20_000, phases=["generate"])
+    search = settings(max_examples=20_000, phases=[Phase.generate])
     find(strategies.posets(min_size=5, max_size=5), completes, settings=search)
     assert not missing
 

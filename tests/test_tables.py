@@ -122,6 +122,7 @@ def test_every_cell_is_read_back(tmp_path_factory, write, name, rows, data):
         ("x:y\n1:2\n2:1\n", ["--delimiter=:"], (2, 2, "1")),
         ("name,x,y\nTotal,9,1\nb,1,2\nc,2,2\n", ["--ignore=name"], (3, 3, "1")),
         ("x,y\npoor,1\ngood,3\naverage,2\n", ["--order=x=poor,average,good"], (3, 0, "0")),
+        ("name,x,y\nall,1,1\nb,3,3\nall,2,2\n", ["--ignore=name"], (3, 0, "0")),
         ("x,y\nnone,1\nsome,2\n", ["--order=x=none,some"], (2, 0, "0")),
     ],
 )

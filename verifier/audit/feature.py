@@ -21,6 +21,7 @@ from verifier.core.exact import Array
 from verifier.core.result import Expected, Result, Verdict
 from verifier.core.time_limit import deadline_after, seconds_until
 
+_LEAF_ROUNDING = 2.0**-50
 _SUM_ROUNDING = 1e-9
 # Of the time, for a proof that is not needed if the search finds a witness.
 _PROOF_SHARE = 0.1
@@ -122,7 +123,15 @@ class FeatureAudit:
         facts |= evidence.region(self.cells, self.feature, fall, self.data)
         signs = self.direction * question.sums()[output]
         facts["trees_at_fault"] = evidence.trees_at_fault(ensemble, rows, signs)
-        return self._refuted(result, replace(question, output=output), rows, facts)
+        refuted = self._refuted(result, replace(question, output=output), rows, facts)
+        leaves = ensemble.value[ensemble.leaves(rows)[0]] * ensemble.weights * signs
+        noise = _LEAF_ROUNDING * float(ensemble.scale) * abs(leaves).sum()
+        if fall.size <= noise and not refuted.values.get("predict_shows_it"):
+            why = (
+                f"the only fall found, of {float(fall.size):.3g}, lies within the leaves' rounding"
+            )
+            return replace(result, scope=f"not settled, because {why}. The aim was: {scope}")
+        return refuted
 
     def _by_bound(
         self, question: Question, decisions: Sequence[Decision], deadline: float

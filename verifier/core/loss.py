@@ -10,7 +10,7 @@ from verifier.core import loss_conditions as conditions
 from verifier.core.errors import InputError
 from verifier.core.exact import Number, Ratios, listed, ratio_text, rational, whole
 from verifier.core.names import Places, align_axes, in_words, value_key
-from verifier.core.rounding import Rounded, rounded_cells
+from verifier.core.rounding import Cell, Rounded, rounded_cells, simple_readings
 from verifier.core.time_limit import seconds_left
 
 MAX_CLASSES = 2_000
@@ -136,37 +136,32 @@ class Loss:
         return Loss([[self._given[y][k] for k in found] for y in found])
 
     @cached_property
-    def rounding(self) -> Mapping[tuple[int, int], Rounded]:
-        """The costs that are rounded floats, by row and column from 0."""
+    def rounding(self) -> Mapping[Cell, Rounded]:
+        """The costs that are rounded floats."""
         return rounded_cells(self._given)
 
     def as_meant(self) -> "Loss":
         """With simple fractions in place of the rounded floats, if there is one for each."""
-        if not self._has_simple_reading:
+        readings = simple_readings(self.rounding)
+        if not readings:
             return self
         rows = [list(row) for row in self.rows]
-        for (y, k), rounded in self.rounding.items():
-            rows[y][k] = rounded.fraction or Fraction(0)
+        for (y, k), fraction in readings.items():
+            rows[y][k] = fraction
         meant = Loss(rows)
         # The reading may be wrong, so these costs stay in doubt by as much again.
         doubts = {cell: Rounded(2 * r.radius, None) for cell, r in self.rounding.items()}
         vars(meant).update(names=self.names, rounding=doubts)
         return meant
 
-    @property
-    def _has_simple_reading(self) -> bool:
-        fractions = [rounded.fraction for rounded in self.rounding.values()]
-        return bool(fractions) and all(fraction is not None for fraction in fractions)
-
     def remarks_on_rounding(self) -> dict[str, object]:
         """What a result that rests on `as_meant` must say."""
-        if not self._has_simple_reading:
-            return {}
-        readings = {self._given[y][k]: r.fraction for (y, k), r in self.rounding.items()}
+        cells = simple_readings(self.rounding)
+        readings = {self._given[y][k]: fraction for (y, k), fraction in cells.items()}
         lines = [f"{given} as {fraction}" for given, fraction in readings.items()]
         if len(lines) > _MOST_READINGS_LISTED:
             lines[_MOST_READINGS_LISTED:] = [f"and {len(lines) - _MOST_READINGS_LISTED:,} more"]
-        return {"read_as": lines}
+        return {"read_as": lines} if lines else {}
 
     @cached_property
     def _integer_rows(self) -> Sequence[Sequence[int]]:

@@ -5,13 +5,16 @@ often hold with equality, so its last digits must not decide anything.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
-from typing import Self
+from typing import Self, TypeAlias
 
 import numpy as np
+
+# A row and a column, from 0.
+Cell: TypeAlias = tuple[int, int]
 
 _DOUBLE_DIGITS = 15
 _MOST_SINGLE_DIGITS = 9
@@ -36,8 +39,8 @@ class Rounded:
     fraction: Fraction | None
 
 
-def rounded_cells(table: Sequence[Sequence[object]]) -> dict[tuple[int, int], Rounded]:
-    """By row and column, from 0. Whole numbers, fractions and text are exact."""
+def rounded_cells(table: Sequence[Sequence[object]]) -> dict[Cell, Rounded]:
+    """Whole numbers, fractions and text are exact."""
     cells = {
         (y, k): cost
         for y, row in enumerate(table)
@@ -51,6 +54,12 @@ def rounded_cells(table: Sequence[Sequence[object]]) -> dict[tuple[int, int], Ro
     longest = max((p for p in prints if p.is_cut_short), key=lambda p: p.digits, default=None)
     found = {p.cost: _rounding(p, usual, longest) for p in prints}
     return {cell: rounding for cell, cost in cells.items() if (rounding := found.get(cost))}
+
+
+def simple_readings(rounding: Mapping[Cell, Rounded]) -> dict[Cell, Fraction]:
+    """The fraction for each cell if all have one, since a few would have one by chance."""
+    found = {cell: own.fraction for cell, own in rounding.items() if own.fraction is not None}
+    return found if len(found) == len(rounding) else {}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Rows that only sum up the rows above them."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
@@ -20,18 +21,23 @@ _MEANS = {"average", "avg", "mean", "all", "overall", "mittelwert", "moyenne"}
 _SUMMARIES = _SUMS | _MEANS
 # With this many rows above it, a last row does not add them up by chance.
 _ROWS_BEYOND_CHANCE = 8
+_MOST_CLOSING_ROWS = 3
+_MOST_MISSES = 3
 
 
 def summary_rows(table: Table, worded: Collection[int]) -> list[tuple[Row, str]]:
     """Words in the `worded` columns are values, not captions."""
     rows = table.rows
-    captions = [_caption(row, worded) for row in rows]
+    captions = _captions(rows, worded)
     found = []
     counted: list[Row] = []
     section = 0
+    misses = Counter[str]()
     for row, caption in zip(rows, captions, strict=True):
         is_last = row is rows[-1]
-        if (caption or is_last) and any(
+        # A caption that keeps failing to add up is a value of its column.
+        is_candidate = is_last or (caption and misses[caption] < _MOST_MISSES)
+        if is_candidate and any(
             _sums_up(row, caption, above, table) for above in _groups(counted, section)
         ):
             found.append((row, "a total of the rows above"))
@@ -43,14 +49,26 @@ def summary_rows(table: Table, worded: Collection[int]) -> list[tuple[Row, str]]
             )
         else:
             counted.append(row)
+            misses[caption] += 1
     return found
 
 
 def _groups(counted: Sequence[Row], section: int) -> Iterator[Sequence[Row]]:
-    """All rows so far, and those since the last total."""
-    yield counted
+    """The rows since the last total, and all rows so far."""
     if 0 < section < len(counted):
         yield counted[section:]
+    yield counted
+
+
+def _captions(rows: Sequence[Row], worded: Collection[int]) -> list[str]:
+    """A word for a mean is a common value too, so it counts only once, and near the end."""
+    captions = [_caption(row, worded) for row in rows]
+    counts = Counter(captions)
+    near_end = len(rows) - _MOST_CLOSING_ROWS
+    return [
+        "" if caption in _MEANS and (counts[caption] > 1 or at < near_end) else caption
+        for at, caption in enumerate(captions)
+    ]
 
 
 def _caption(row: Row, worded: Collection[int]) -> str:

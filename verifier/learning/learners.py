@@ -11,6 +11,7 @@ from verifier.core.counts import count_vectors, orderings
 from verifier.core.distribution import Distribution
 from verifier.core.errors import InputError
 from verifier.core.exact import listed, rational, shown
+from verifier.core.rounding import rounded_cells, simple_readings
 from verifier.core.time_limit import seconds_left
 from verifier.learning.floats import FloatWatch
 
@@ -109,18 +110,19 @@ class ERM:
     ties: str
 
     def __init__(self, losses: Any, ties: str = "uniform") -> None:
-        rows = tuple(
-            tuple(
-                rational(cost, f"loss {at} of hypothesis {h}")
-                for at, cost in enumerate(listed(row, "a row of losses"), 1)
-            )
-            for h, row in enumerate(listed(losses, "the losses"), 1)
-        )
+        table = [listed(row, "a row of losses") for row in listed(losses, "the losses")]
+        rows = [
+            [rational(cost, f"loss {at} of hypothesis {h}") for at, cost in enumerate(row, 1)]
+            for h, row in enumerate(table, 1)
+        ]
+        # Three losses of 0.333... must tie with one of 1, or rounding would choose the hypothesis.
+        for (h, at), fraction in simple_readings(rounded_cells(table)).items():
+            rows[h][at] = fraction
         if len({len(row) for row in rows}) != 1 or not rows[0]:
             raise InputError("each hypothesis needs one loss for each atom")
         if ties not in TIE_RULES:
             raise InputError(f"unknown tie rule {shown(ties)}; choose from {', '.join(TIE_RULES)}")
-        object.__setattr__(self, "losses", rows)
+        object.__setattr__(self, "losses", tuple(map(tuple, rows)))
         object.__setattr__(self, "ties", ties)
 
     def by_definition(self) -> Learner:

@@ -46,16 +46,15 @@ def read_target(records: Records, parts: Parts, request: Request) -> Target:
     loss: str | Loss = request.loss
     remarks: dict[str, object] = {}
     if Path(request.loss).is_file():
-        matrix, _ = read_loss(Path(request.loss), ReadOptions(), request.true_class)
+        matrix, table = read_loss(Path(request.loss), ReadOptions(), request.true_class)
+        remarks = {f"loss_{key}": remark for key, remark in table.remarks().items()}
+        remarks |= matrix.remarks_on_rounding()
         loss = matrix.as_meant()
-        remarks = matrix.remarks_on_rounding()
         if order is None and loss.names and are_numbers(loss.names):
             order = loss.names
             _require_classes(records.numbers(parts.target, _ADVICE), order, request.loss)
-        try:
-            loss = loss if order is None else loss.for_classes(order)
-        except InputError as error:
-            raise InputError(f"{request.loss}: {error}") from None
+        if order is not None:
+            loss = _in_order(loss, order, request.loss)
     elif order is not None:
         # A class that no row has can still be part of the least or the greatest optimum.
         loss = loss_between(np.arange(len(order)) + 1, request.loss)
@@ -64,6 +63,16 @@ def read_target(records: Records, parts: Parts, request: Request) -> Target:
     else:
         column = records.words(parts.target, order)
     return Target(column, column.exact(), loss, order, remarks)
+
+
+def _in_order(loss: Loss, order: Sequence[str], file: str) -> Loss:
+    # The words of an order count as 1, 2, 3, so a matrix may name them so.
+    numbers = [str(place) for place in range(1, len(order) + 1)]
+    by_place = list(loss.names) == numbers and not are_numbers(order)
+    try:
+        return loss.for_classes(numbers if by_place else order)
+    except InputError as error:
+        raise InputError(f"{file}: {error}") from None
 
 
 def _require_classes(column: Column, classes: Sequence[str], loss: str) -> None:

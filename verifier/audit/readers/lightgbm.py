@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from importlib.util import find_spec
@@ -104,110 +104,135 @@ def _tree(fields: dict[str, str], output: int) -> Tree:
     )
 
 
-def _not_modelled(
-    header: Mapping[str, str], trees: Sequence[Mapping[str, str]], objective: str
-) -> str:
-    """Why the sum of the leaves may not tell what the model predicts; empty if it does."""
-    is_single = header["num_tree_per_iteration"] == "1"
-    if header.get("version") not in _VERSIONS:
-        return f"we do not know its format, {header.get('version', 'v1')}"
-    if any(tree.get("is_linear") == "1" for tree in trees):
-        return "it has linear leaves"
-    for name in set().union(*trees) - _TREE_FIELDS:
-        return f"we do not know its trees' field {name}"
-    rules = (int(rule) for tree in trees for rule in set(tree.get("decision_type", "").split()))
-    if max(rules, default=0) > _LARGEST_DECISION_TYPE:
-        return "we do not know one of its kinds of split"
-    if objective == "multiclassova":
-        return "its classes are not a softmax"
-    if objective not in (_PLAIN_OBJECTIVES if is_single else ["multiclass"]):
-        return f"we do not know the outputs of its objective, {objective}"
-    return ""
+class _Dump:
+    """The parts of a model's text."""
+
+    def __init__(self, text: str) -> None:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+        # In old files the trees end where the importances begin.
+        end = re.search(r"\nend of trees|\nfeature importances:", text)
+        if end is None:
+            raise ValueError("it is cut short")
+        self.body, tail = text[: end.start()], text[end.end() :]
+        head, *blocks = self.body.split("\nTree=")
+        self.header = _fields(head)
+        self.trees = list(map(_fields, blocks))
+        if len(self.header.get("tree_sizes", "").split()) not in (0, len(self.trees)):
+            raise ValueError("it is cut short")
+        # Other kinds of space may be part of a name.
+        self.names = self.header["feature_names"].strip(" ").split(" ")
+        features = int(self.header["max_feature_idx"]) + 1
+        if len(self.names) != features:
+            raise ValueError(f"it has {len(self.names)} names for {features} features")
+        self.outputs = int(self.header.get("num_tree_per_iteration") or self.header["num_class"])
+        self.objective = self.header.get("objective", "custom").split(" ")[0]
+        # A forest takes the mean of its rounds.
+        self.divisor = len(self.trees) // self.outputs if "\naverage_output" in head else 1
+        self.settings = dict(re.findall(r"^\[(\w+): (.*)\]$", tail, re.MULTILINE))
+        stored = re.search(r"^pandas_categorical:(.*)$", tail, re.MULTILINE)
+        self.category_lists = json.loads(stored[1]) if stored else None
+
+    def ensemble(self) -> Ensemble:
+        trees = [_tree(fields, at % self.outputs) for at, fields in enumerate(self.trees)]
+        return Ensemble(trees, len(self.names), Fraction(1, self.divisor))
+
+    def not_modelled(self) -> str:
+        """Why the sum of the leaves may not tell what the model predicts; empty if it does."""
+        if self.header.get("version") not in _VERSIONS:
+            return f"we do not know its format, {self.header.get('version', 'v1')}"
+        if any(tree.get("is_linear") == "1" for tree in self.trees):
+            return "it has linear leaves"
+        for name in set().union(*self.trees) - _TREE_FIELDS:
+            return f"we do not know its trees' field {name}"
+        rules = {rule for tree in self.trees for rule in tree.get("decision_type", "").split()}
+        if max(map(int, rules), default=0) > _LARGEST_DECISION_TYPE:
+            return "we do not know one of its kinds of split"
+        if self.objective == "multiclassova":
+            return "its classes are not a softmax"
+        if self.objective not in (_PLAIN_OBJECTIVES if self.outputs == 1 else ["multiclass"]):
+            return f"we do not know the outputs of its objective, {self.objective}"
+        return ""
+
+    @property
+    def has_known_raw_score(self) -> bool:
+        return self.objective in _PLAIN_OBJECTIVES or self.objective == "multiclass"
+
+    @property
+    def kind(self) -> Outputs:
+        if self.outputs == 1:
+            return Outputs.SEPARATE
+        known = {"multiclass": Outputs.SOFTMAX, "multiclassova": Outputs.PROBABILITIES}
+        return known.get(self.objective, Outputs.UNKNOWN_LINK)
+
+    def classes(self, live: Any) -> Sequence[Hashable]:
+        """Only the scikit-learn classes keep their names."""
+        if hasattr(live, "classes_") and len(live.classes_) == max(2, self.outputs):
+            return list(live.classes_.tolist())
+        if self.outputs > 1:
+            return range(self.outputs)
+        return range(2 if self.objective == "binary" else 0)
+
+    def causes(self) -> list[str]:
+        settings = self.settings | {"objective": self.objective}
+        return [
+            cause
+            for (name, pattern), cause in _CAUSES.items()
+            if re.fullmatch(pattern, settings.get(name, ""))
+        ]
 
 
-def _loaded(body: str, category_lists: Any) -> Any:
+def _loaded(dump: _Dump) -> Any:
     if find_spec("lightgbm") is None:
         return None
     from lightgbm import Booster
 
     # The sizes are byte offsets, which an editor's line endings would spoil.
-    trees = re.sub(r"\ntree_sizes=.*", "", body).lstrip()
-    ending = f"end of trees\n\npandas_categorical:{json.dumps(category_lists)}\n"
+    trees = re.sub(r"\ntree_sizes=.*", "", dump.body).lstrip()
+    ending = f"end of trees\n\npandas_categorical:{json.dumps(dump.category_lists)}\n"
     return Booster(model_str=f"{trees}\n{ending}")
 
 
-def _call(booster: Any, source: str, is_raw: bool, divisor: int, every_tree: bool) -> Call:
-    """`raw_score` gives a forest's sum, where its prediction comes from the mean."""
-    options: dict[str, object] = {"raw_score": True} if is_raw else {}
+def _call(dump: _Dump, live: Any, every_tree: bool) -> Call:
+    booster = _loaded(dump) if live is None else getattr(live, "booster_", live)
+    options: dict[str, object] = {"raw_score": True} if dump.has_known_raw_score else {}
     if every_tree:
         options["num_iteration"] = -1
     arguments = "".join(f", {name}={value}" for name, value in options.items())
-    source = f"{source}.predict(rows{arguments})"
-    if is_raw and divisor > 1:
+    source = (
+        f"{'model.booster_' if hasattr(live, 'booster_') else 'model'}.predict(rows{arguments})"
+    )
+    # `raw_score` gives a forest's sum, where its prediction comes from the mean.
+    divisor = dump.divisor if dump.has_known_raw_score else 1
+    if divisor > 1:
         source += f" / {divisor}"
     if booster is None:
         return Call(source)
-    share = divisor if is_raw else 1
-    return Call(source, lambda rows: booster.predict(rows, num_threads=1, **options) / share)
+    return Call(source, lambda rows: booster.predict(rows, num_threads=1, **options) / divisor)
 
 
 def from_text(text: str, options: ModelOptions, live: Any = None) -> Model:
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
-    # Before version 2.1 the trees end where the importances begin.
-    end = re.search(r"\nend of trees|\nfeature importances:", text)
-    body, tail = (text[: end.start()], text[end.end() :]) if end else (text, "")
-    head, *blocks = body.split("\nTree=")
-    header, trees = _fields(head), list(map(_fields, blocks))
-    if end is None or len(header.get("tree_sizes", "").split()) not in (0, len(trees)):
-        raise ValueError("it is cut short")
-    names = header["feature_names"].strip(" ").split(" ")
-    features = int(header["max_feature_idx"]) + 1
-    if len(names) != features:
-        raise ValueError(f"it has {len(names)} names for {features} features")
-    outputs = int(header.setdefault("num_tree_per_iteration", header["num_class"]))
-    divisor = len(trees) // outputs if "\naverage_output" in head else 1
-    ensemble = Ensemble(
-        [_tree(tree, at % outputs) for at, tree in enumerate(trees)], features, Fraction(1, divisor)
-    )
-    objective = header.get("objective", "custom").split(" ")[0]
-    why_not = _not_modelled(header, trees, objective)
-    is_raw = objective in _PLAIN_OBJECTIVES or objective == "multiclass"
-    kinds = {"multiclass": Outputs.SOFTMAX, "multiclassova": Outputs.PROBABILITIES}
-    kind = kinds.get(objective, Outputs.UNKNOWN_LINK) if outputs > 1 else Outputs.SEPARATE
-    stored = re.search(r"^pandas_categorical:(.*)$", tail, re.MULTILINE)
-    category_lists = json.loads(stored[1]) if stored else None
-    booster = _loaded(body, category_lists) if live is None else getattr(live, "booster_", live)
-    settings = dict(re.findall(r"^\[(\w+): (.*)\]$", tail, re.MULTILINE)) | {"objective": objective}
-    classes: Sequence[Hashable] = (
-        range(max(2, outputs)) if outputs > 1 or objective == "binary" else ()
-    )
-    if hasattr(live, "classes_") and (outputs > 1 or len(live.classes_) == 2):
-        classes = live.classes_.tolist()
-    source = "model.booster_" if hasattr(live, "booster_") else "model"
+    dump = _Dump(text)
+    ensemble = dump.ensemble()  # first, since damaged trees could crash the library
+    why_not = dump.not_modelled()
     model = Model(
         library="lightgbm",
-        names=names,
+        names=dump.names,
         ensemble=None if why_not else ensemble,
         not_modelled=why_not,
         outline=ensemble,
-        call=_call(booster, source, is_raw, divisor, every_tree=options.trees == "all"),
+        call=_call(dump, live, every_tree=options.trees == "all"),
         loader=_LOADER,
-        directions=[int(sign) for sign in header.get("monotone_constraints", "").split()],
-        outputs=kind,
-        output_name="raw score" if is_raw else "prediction",
-        intercepts=[0.0] * outputs if outputs > 1 else (),
-        classes=classes,
-        causes=[
-            cause
-            for (name, pattern), cause in _CAUSES.items()
-            if re.fullmatch(pattern, settings.get(name, ""))
-        ],
+        directions=[int(sign) for sign in dump.header.get("monotone_constraints", "").split()],
+        outputs=dump.kind,
+        output_name="raw score" if dump.has_known_raw_score else "prediction",
+        intercepts=[0.0] * dump.outputs if dump.outputs > 1 else (),
+        classes=dump.classes(live),
+        causes=dump.causes(),
     )
-    if not category_lists:
+    if not dump.category_lists:
         return model
-    return with_pandas_categories(
-        model, category_lists, header["feature_infos"].split(), options.data
-    )
+    infos = dump.header["feature_infos"].split()
+    return with_pandas_categories(model, dump.category_lists, infos, options.data)
 
 
 def from_object(live: Any, options: ModelOptions) -> Model:

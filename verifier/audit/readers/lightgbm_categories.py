@@ -36,19 +36,9 @@ def with_pandas_categories(
         raise ValueError("its pandas categories fit none of its features")
     (score, best), *others = matchings
 
-    def doubtful(rivals: Sequence[Matching]) -> set[int]:
-        """Features that the model uses, and that a rival reads otherwise."""
-        moved = {
-            at
-            for rival in rivals
-            for pair in zip(best, rival, strict=True)
-            if len(set(pair)) > 1
-            for at in pair
-        }
-        return {at for at in moved if infos[at] != "none"}
-
-    guessed = doubtful([rival for other, rival in others if other // _MARKED == score // _MARKED])
-    tied = doubtful([rival for other, rival in others if other == score])
+    # A feature that the model marks as categorical is beyond doubt.
+    rivals = [rival for other, rival in others if other // _MARKED == score // _MARKED]
+    guessed = {at for rival in rivals for at in _disputed(best, rival) if infos[at] != "none"}
     categories = {
         at: Categories(
             values, is_ordered=infos[at] == "none" or infos[at].startswith("["), needs_dtype=True
@@ -58,12 +48,16 @@ def with_pandas_categories(
     model = replace(model, categories=categories, takes_frame=True, guessed_categories=guessed)
     if not guessed:
         return model
-    names = in_words([model.names[at] for at in sorted(tied or guessed)])
+    names = in_words([model.names[at] for at in sorted(guessed)])
     note = (
         f"The model does not say which of {names} has categories; the domain shows our guess, and "
         "data would settle it"
     )
     return replace(model, assumptions=[note])
+
+
+def _disputed(first: Matching, second: Matching) -> set[int]:
+    return {at for pair in zip(first, second, strict=True) if pair[0] != pair[1] for at in pair}
 
 
 def _fit(values: Sequence[Hashable], info: str) -> int:
