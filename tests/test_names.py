@@ -6,7 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import CASES, ROOT, python
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import (
+    BaggingClassifier,
+    HistGradientBoostingClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
 from sklearn.model_selection import cross_val_predict, cross_val_score
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -41,6 +46,11 @@ def test_a_matrix_file_is_matched_by_its_names(labels_under, costs):
 def test_names_of_every_kind_are_matched_or_refused(labels_under):
     assert labels_under("x,y\n1,10\n2,0\n", ",10,0\n10,0,10\n0,1,0\n") == [10, 10]
     assert labels_under("x,y\n1,2\n2,1\n", ",pred 2,pred 1\ntrue 1,1,0\ntrue 2,0,10\n") == [2, 2]
+    assert labels_under("x,y\n1,1\n2,0\n", "0,1\n10,0\n") == [1, 1]
+    assert labels_under("x,y\n1,2\n2,1\n", "pred,2,1\ntrue,,\n2,0,10\n1,1,0\n") == [2, 2]
+    turned = ("x,y\n1,2\n2,1\n", "predicted \\ true,1,2\n1,0,10\n2,1,0\n")
+    assert labels_under(*turned).is_refusal("--true-class columns")
+    assert labels_under(*turned, "--true-class=columns") == [2, 2]
     words = ("x,y\n1,good\n2,bad\n", ",Good,Bad\nGood,0,10\nBad,1,0\n")
     assert labels_under(*words, "--order=y=bad,good") == ["good", "good"]
     assert labels_under("x,y\n1,2\n2,1\n", words[1]).is_refusal("'Good', 'Bad'")
@@ -129,7 +139,7 @@ def test_scorers_see_words_as_they_see_numbers():
     expected = cross_val_predict(plain, noisy, NUMBERS, method="predict_proba")
     found = cross_val_predict(worded, noisy, NAMED, method="predict_proba")
     assert found == pytest.approx(expected[:, np.argsort(WORDS)])
-    with pytest.raises(InputError, match="drops the order"):
+    with pytest.raises(InputError, match="`classes`"):
         cross_val_predict(plain, noisy, pd.Categorical(NAMED, WORDS, True), method="predict_proba")
 
 
@@ -149,6 +159,37 @@ def test_an_audit_needs_the_order_of_word_classes(kind):
     assert WORDS.index(backwards.values["predict_gives"][0]) < WORDS.index(
         backwards.values["predict_gives"][1]
     )
+
+
+@pytest.mark.parametrize(
+    "around",
+    [
+        lambda model: VotingClassifier([("isotonic", model)]),
+        lambda model: StackingClassifier([("isotonic", model)]),
+        lambda model: BaggingClassifier(model, random_state=0),
+    ],
+)
+def test_ensembles_that_encode_words_keep_their_order(around):
+    model = around(IsotonicClassifier(classes=WORDS)).fit(X, NAMED)
+    assert model.predict([[0.5], [1.5], [2.5]]).tolist() == WORDS
+    with pytest.raises(InputError, match="`classes`"):
+        around(IsotonicClassifier()).fit(X, pd.Categorical(NAMED, WORDS, True))
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+def test_categories_in_an_array_count_by_their_values():
+    frame = pd.DataFrame({"grade": pd.Categorical([3, 2, 1], [3, 2, 1], ordered=True)})
+    model = IsotonicClassifier().fit(frame, [1, 2, 3])
+    assert model.predict(frame.to_numpy()).tolist() == [1, 2, 3]
+    with pytest.raises(InputError, match="none of the categories"):
+        model.predict([[0]])
+
+
+def test_a_position_that_is_another_features_name_is_refused():
+    frame = pd.DataFrame([[1, 2], [3, 4]], columns=[1, 2])
+    with pytest.raises(InputError, match="give the name as text"):
+        IsotonicRegressor(decreasing=1).fit(frame, [1, 2])
+    assert IsotonicRegressor(decreasing="1").fit(frame, [1, 2]).signs_.tolist() == [-1, 1]
 
 
 def test_two_word_classes_have_an_order_too():

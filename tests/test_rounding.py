@@ -3,6 +3,7 @@
 import copy
 import json
 import math
+from decimal import Decimal
 from fractions import Fraction as F
 
 import numpy as np
@@ -54,7 +55,7 @@ def test_rounded_floats_are_read_as_simple_fractions(classes, tmp_path):
     forms.append(tmp_path / "single.csv")
     pd.DataFrame(costs.astype("f4")).to_csv(forms[-1])
     forms += [costs, costs.astype("f4"), pd.DataFrame(costs, dtype="f4"), Loss(costs)]
-    for form in [*forms, lambda y, k: abs(0.1 * y - 0.1 * k)]:
+    for form in [*forms, lambda y, k: abs(0.1 * y - 0.1 * k), lambda y, k: Decimal(abs(y - k)) / 3]:
         assert check_loss(form, classes).verdict == "proved"
     assert IsotonicClassifier(loss=costs, method="plug-in").fit(costs[:, :1], range(classes))
 
@@ -112,6 +113,7 @@ def test_rounding_makes_no_curve_rise(monocheck):
 
 def test_rounding_breaks_no_tie_of_an_erm():
     assert ERM([[0, 1], [1 / 3, 0]]) == ERM([[0, 1], ["1/3", 0]])
+    assert verifier.Distribution([1 / 3] * 3).probabilities == (F(1, 3),) * 3
 
 
 def test_a_fall_in_the_last_digit_of_the_leaves_refutes_nothing():

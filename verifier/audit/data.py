@@ -15,7 +15,7 @@ from verifier.core.exact import Array, shown
 from verifier.core.names import Places, find_name, in_words
 from verifier.files.grid import ReadOptions
 from verifier.files.numbers import is_number
-from verifier.files.records import Records, is_missing
+from verifier.files.records import BOOLEANS, Records, is_missing
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class _FileColumn:
 
     def found_categories(self) -> Categories | None:
         cells = {cell.strip() for cell in self.records.cells(self.at) if not is_missing(cell)}
-        if all(is_number(cell) or cell.casefold() in ("true", "false") for cell in cells):
+        if all(is_number(cell) or cell.casefold() in BOOLEANS for cell in cells):
             return None
         return Categories(sorted(cells))
 
@@ -141,6 +141,9 @@ class Data:
         known = model.categories[feature].values
         places, values = Places(known), column.values()
         codes = {value: places.of(value) for value in dict.fromkeys(values) if value is not None}
+        for value, code in codes.items():
+            if code is None and str(value).casefold() in BOOLEANS:  # which a model may keep as 0, 1
+                codes[value] = places.of(BOOLEANS[str(value).casefold()])
         unknown = [v for v, code in codes.items() if code is None and not is_missing(str(v))]
         name = shown(model.names[feature])
         if unknown and all(code is None for code in codes.values()):

@@ -10,6 +10,7 @@ from verifier.core.errors import InputError
 from verifier.core.exact import listed, rational, shown
 from verifier.core.loss import literal
 from verifier.core.order import Preorder
+from verifier.core.rounding import rounded_cells, simple_readings
 
 
 def tails(probabilities: Sequence[Any]) -> list[Any]:
@@ -28,16 +29,19 @@ class Distribution:
     probabilities: tuple[Fraction, ...]
 
     def __init__(self, probabilities: Any) -> None:
-        exact = tuple(
-            rational(value, f"probability {label}")
-            for label, value in enumerate(listed(probabilities, "a distribution"), 1)
-        )
+        given = listed(probabilities, "a distribution")
+        exact = [rational(value, f"probability {label}") for label, value in enumerate(given, 1)]
+        if sum(exact) != 1:  # as with three times the float 1/3
+            for (_, at), fraction in simple_readings(rounded_cells([given])).items():
+                exact[at] = fraction
         for label, value in enumerate(exact, 1):
             if value < 0:
                 raise InputError(f"probability {label} is negative: {value}")
         if sum(exact) != 1:
-            raise InputError(f"the probabilities add up to {shown(sum(exact))}, not 1")
-        object.__setattr__(self, "probabilities", exact)
+            raise InputError(
+                f"the probabilities add up to {shown(sum(exact))}, not 1; give them as fractions"
+            )
+        object.__setattr__(self, "probabilities", tuple(exact))
 
     @classmethod
     def from_counts(cls, counts: Sequence[int]) -> Self:

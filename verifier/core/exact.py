@@ -80,6 +80,8 @@ def listed(values: object, what: str) -> list[Any]:
     """The items of an ordered collection; text, sets and mappings would be misread."""
     if hasattr(values, "to_numpy"):  # iterating over a data frame gives its column names
         values = values.to_numpy()
+    if isinstance(values, np.matrix):  # whose rows are matrices again
+        values = np.asarray(values)
     if (
         isinstance(values, str | bytes | Mapping | Set)
         or not isinstance(values, Iterable)

@@ -55,7 +55,13 @@ def find_feature(feature: object, names: Sequence[str], what: str) -> int:
         raise InputError(
             f"{shown(feature)} is no {what}; give a name, or a position from 0 to {len(names) - 1}"
         )
-    return range(len(names)).index(feature)  # type: ignore[arg-type]
+    position = int(str(feature))
+    if str(position) in names and names[position] != str(position):
+        raise InputError(
+            f"{position} is the position of {shown(names[position])} and the name of another "
+            f"{what}; give the name as text"
+        )
+    return position
 
 
 def find_features(selection: object, names: Sequence[str], what: str) -> list[int]:

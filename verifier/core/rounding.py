@@ -17,10 +17,12 @@ import numpy as np
 Cell: TypeAlias = tuple[int, int]
 
 _DOUBLE_DIGITS = 15
+_DECIMAL_DIGITS = 28
 _MOST_SINGLE_DIGITS = 9
 # A few thousand units in the last place of a double, and a few of a single.
 _DOUBLE_ERROR = Fraction(1, 10**12)
 _SINGLE_ERROR = Fraction(1, 1 << 22)
+_DECIMAL_ERROR = Fraction(1, 10**25)
 # What is left where two costs of the usual size should have cancelled.
 _CANCELLATION_ERROR = Fraction(1, 1 << 48)
 # A number lies this near to so simple a fraction by chance about once in this many times.
@@ -45,7 +47,7 @@ def rounded_cells(table: Sequence[Sequence[object]]) -> dict[Cell, Rounded]:
         (y, k): cost
         for y, row in enumerate(table)
         for k, cost in enumerate(row)
-        if isinstance(cost, float | np.floating | Printed)
+        if isinstance(cost, float | np.floating | Printed) or _fills_a_decimal(cost)
     }
     prints = [_Print.of(cost) for cost in set(cells.values())]
     prints = [p for p in prints if p.value.denominator > 1 or abs(p.value) >= 10**_DOUBLE_DIGITS]
@@ -54,6 +56,11 @@ def rounded_cells(table: Sequence[Sequence[object]]) -> dict[Cell, Rounded]:
     longest = max((p for p in prints if p.is_cut_short), key=lambda p: p.digits, default=None)
     found = {p.cost: _rounding(p, usual, longest) for p in prints}
     return {cell: rounding for cell, cost in cells.items() if (rounding := found.get(cost))}
+
+
+def _fills_a_decimal(cost: object) -> bool:
+    """Whether it is a `Decimal` with as many digits as arithmetic leaves by default."""
+    return isinstance(cost, Decimal) and len(cost.as_tuple().digits) >= _DECIMAL_DIGITS
 
 
 def simple_readings(rounding: Mapping[Cell, Rounded]) -> dict[Cell, Fraction]:
@@ -66,13 +73,13 @@ def simple_readings(rounding: Mapping[Cell, Rounded]) -> dict[Cell, Fraction]:
 class _Print:
     """A cost, and the digits that it shows without zeros at the end."""
 
-    cost: float | np.floating | Printed
+    cost: object
     value: Fraction
     digits: int
     decimals: int
 
     @classmethod
-    def of(cls, cost: float | np.floating | Printed) -> Self:
+    def of(cls, cost: object) -> Self:
         decimal = Decimal(str(cost))
         digits = len("".join(map(str, decimal.as_tuple().digits)).rstrip("0"))
         return cls(cost, Fraction(decimal), digits, digits - 1 - decimal.adjusted())
@@ -106,7 +113,7 @@ def _rounding(own: _Print, usual: Fraction, longest: _Print | None) -> Rounded |
         return _near(own.value, 2 * size * Fraction(float(np.finfo(own.cost).eps)))
     if own.digits >= _DOUBLE_DIGITS:
         if not own.is_print_of(np.float64):
-            return None
+            return _near(own.value, size * _DECIMAL_ERROR) if _fills_a_decimal(own.cost) else None
         error = _SINGLE_ERROR if own.is_print_of(np.float32) else _DOUBLE_ERROR
         return _near(own.value, size * error + usual * _CANCELLATION_ERROR)
     if longest is None:

@@ -9,7 +9,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from verifier.core.columns import Features, level_codes
 from verifier.core.errors import InputError
-from verifier.core.exact import Array
+from verifier.core.exact import Array, shown
 from verifier.core.names import find_features
 from verifier.solvers.extension import extensions
 
@@ -19,25 +19,29 @@ class IsotonicEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _coded(self, X: Any, reset: bool) -> Any:
         """Ordered categories count by their levels as they were in training."""
+        is_frame = hasattr(X, "iloc") and hasattr(X, "columns")
         if reset:
-            columns = X.items() if hasattr(X, "iloc") and hasattr(X, "columns") else ()
-            self._categories = {
-                name: c.dtype for name, c in columns if getattr(c.dtype, "ordered", False)
-            }
-        if not self._categories or not hasattr(X, "columns"):
+            dtypes = enumerate(X.dtypes) if is_frame else ()
+            self._categories = {at: kind for at, kind in dtypes if getattr(kind, "ordered", False)}
+        if not self._categories or np.shape(X)[-1] <= max(self._categories):
             return X
-        coded = X.copy()
-        for name in self._categories.keys() & set(X.columns):
-            coded[name] = level_codes(X[name].astype(object).astype(self._categories[name]))
-        return coded
+        import pandas
+
+        coded = pandas.DataFrame(X).copy()
+        for at, kind in self._categories.items():
+            values = coded.iloc[:, at].astype(object)
+            for value in values[~values.isin(kind.categories)].head(1):
+                raise InputError(f"{shown(value)} is none of the categories that X was fitted with")
+            coded.isetitem(at, level_codes(values.astype(kind)))
+        return coded if is_frame else coded.to_numpy()
 
     def _training_rows(
         self, X: Any, y: Any, sample_weight: Any, **checks: Any
     ) -> tuple[Array, Array]:
         """Keep the rows of positive weight as `X_`, and return their targets and weights."""
+        columns = [str(name) for name in getattr(X, "columns", ())]
         X, y = validate_data(self, self._coded(X, reset=True), y, dtype=np.float64, **checks)
-        unnamed = [f"x{at}" for at in range(X.shape[1])]
-        names = list(getattr(self, "feature_names_in_", unnamed))
+        names = columns or [f"x{at}" for at in range(X.shape[1])]
         self.signs_ = np.ones(X.shape[1])
         self.signs_[find_features(self.decreasing, names, "feature of X")] = -1
         weights = (

@@ -56,9 +56,10 @@ class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[mi
             )
         labels, self._weights = self._training_rows(X, y, sample_weight)
         check_classification_targets(labels)
-        self.ordered_classes_, self._positions = read_labels(y, labels, self.classes)
+        read = read_labels(y, labels, self.classes)
+        self.ordered_classes_, self._positions = read.classes, read.positions
         self.classes_ = np.sort(self.ordered_classes_)
-        loss = self._loss_matrix()
+        loss = self._loss_matrix(read.names)
         self._tails: list[Array] = []  # filled by the first call that needs probabilities
         if self.method == "direct":
             fit = isotonic_classification(self.X_, self._positions + 1, loss, self._weights)
@@ -74,8 +75,7 @@ class IsotonicClassifier(ClassifierMixin, IsotonicEstimator):  # type: ignore[mi
         )
         return self
 
-    def _loss_matrix(self) -> Loss:
-        classes = self.ordered_classes_
+    def _loss_matrix(self, classes: Array) -> Loss:
         if isinstance(self.loss, str):
             has_values = classes.dtype.kind in "iuf" and (classes[1:] > classes[:-1]).all()
             return loss_between(classes if has_values else np.arange(len(classes)), self.loss)

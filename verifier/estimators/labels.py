@@ -2,67 +2,74 @@
 
 import inspect
 from collections.abc import Iterator
+from dataclasses import dataclass
 from types import FrameType
 from typing import Any
 
 import numpy as np
 
 from verifier.core.errors import InputError
-from verifier.core.exact import Array, listed, shown
-from verifier.core.names import Places, evident_order, in_words, rising_order
+from verifier.core.exact import Array, listed
+from verifier.core.names import Places, in_words, rising_order
+
+_ENCODING_ENSEMBLES = ("VotingClassifier", "StackingClassifier", "BaggingClassifier")
 
 
-def read_labels(y: Any, labels: Array, given: Any) -> tuple[Array, Array]:
-    """The classes, and each label's place among them. `labels` is `y` as an array."""
+@dataclass(frozen=True)
+class Labels:
+    # From the lowest up: as `y` spells them, and as the user knows them.
+    classes: Array
+    names: Array
+    # Each row's place among them.
+    positions: Array
+
+
+def read_labels(y: Any, labels: Array, given: Any) -> Labels:
+    """`labels` is `y` as an array, and `given` the user's list of classes, if any."""
     if given is None and getattr(getattr(y, "dtype", None), "ordered", False):
         given = y.dtype.categories
     found, of_row = np.unique(labels, return_inverse=True)
+    replaced = _classes_behind_codes(given)
+    if replaced is not None:
+        order = np.array(rising_order(replaced.tolist(), given, "`classes`"))
+        return Labels(order, replaced[order], np.argsort(order)[found.astype(int)][of_row])
+    order = np.array(rising_order(found.tolist(), given, "`classes`"))
     if given is None:
-        _refuse_hidden_words()
-        order = rising_order(found.tolist(), None, "`classes`")
-        return found[order], np.argsort(order)[of_row]
+        return Labels(found[order], found[order], np.argsort(order)[of_row])
     classes = listed(given, "the classes")
-    if (count := _classes_behind_codes()) is not None:
-        if count != len(classes):
-            raise InputError("cross_val_predict needs every one of `classes` to occur in y")
-        found = np.sort(classes)[found]
-    rising_order(found.tolist(), classes, "`classes`")
-    places = [Places(classes).of(label) for label in found.tolist()]
+    places = [Places(classes).of(label) or 0 for label in found.tolist()]
     if len(set(places)) != len(places):
         raise InputError(f"y spells one class in two ways: {in_words(found.tolist())}")
     # Predictions are spelt as y is, so that they can be compared with it.
     for place, label in zip(places, found.tolist(), strict=True):
-        classes[place or 0] = label
-    return np.array(classes), np.array(places)[of_row]
+        classes[place] = label
+    return Labels(np.array(classes), np.array(classes), np.array(places)[of_row])
 
 
-# For probabilities, scikit-learn's cross_val_predict replaces y by each label's place in sorted
-# order, and does not tell the estimator. A user's own 0, 1, 2 would look the same and mean another
-# order, so only the caller can show which it is.
+def _classes_behind_codes(given: Any) -> Array | None:
+    """The user's classes, sorted, if scikit-learn has replaced each label by its place among them.
+
+    Some of its ensembles do that, and so does `cross_val_predict` for probabilities. They do not
+    tell the estimator, and a user's own 0, 1, 2 look the same, so only the caller can show it.
+    """
+    replaced = None
+    for frame in _scikit_learn_callers():  # from the inside out, so the user's own come last
+        local, function = frame.f_locals, frame.f_code.co_name
+        if function == "cross_val_predict" and "le" in local:
+            replaced = local["le"].classes_
+        elif function == "fit" and type(local.get("self")).__name__ in _ENCODING_ENSEMBLES:
+            replaced = getattr(local["self"], "classes_", replaced)
+        elif function == "_fit_and_predict" and given is not None:
+            # In a worker process this is the only caller in sight.
+            is_encoded = local.get("method", "predict") != "predict"
+            if is_encoded and len(given) == len(np.unique(local["y"])):
+                replaced = np.sort(listed(given, "the classes"))
+    return replaced
 
 
-def _scikit_learn_calls(function: str) -> Iterator[FrameType]:
+def _scikit_learn_callers() -> Iterator[FrameType]:
     frame = inspect.currentframe()
     while frame is not None:
-        module = frame.f_globals.get("__name__", "")
-        if frame.f_code.co_name == function and module.startswith("sklearn.model_selection"):
+        if frame.f_globals.get("__name__", "").startswith("sklearn."):
             yield frame
         frame = frame.f_back
-
-
-def _classes_behind_codes() -> int | None:
-    """How many classes y had, if its labels have been replaced by codes."""
-    for frame in _scikit_learn_calls("_fit_and_predict"):
-        if frame.f_locals["method"] != "predict":
-            return len(np.unique(frame.f_locals["y"]))
-    return None
-
-
-def _refuse_hidden_words() -> None:
-    for frame in _scikit_learn_calls("cross_val_predict"):
-        replaced = getattr(frame.f_locals.get("le"), "classes_", np.zeros(0)).tolist()
-        if evident_order(replaced) != list(range(len(replaced))):
-            raise InputError(
-                f"cross_val_predict drops the order of classes such as {shown(replaced[0])}; list "
-                "them from the lowest up with `classes`"
-            )

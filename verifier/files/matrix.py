@@ -1,5 +1,6 @@
 """A loss matrix from a table, with or without class names on its rows and columns."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from fractions import Fraction
@@ -15,6 +16,8 @@ from verifier.files.grid import ReadOptions, Row
 from verifier.files.numbers import NumberReader, is_number
 from verifier.files.tables import Table, read_table
 
+_PREDICTED = r"\s*pred(icted|iction)?(?![a-z])"
+
 
 def read_loss(
     path: Path, options: ReadOptions, true_class: str | None = None
@@ -22,7 +25,15 @@ def read_loss(
     """`true_class` says whether that is the "rows", as by default, or the "columns"."""
     if true_class not in (None, "rows", "columns"):
         raise InputError(f"the true class is on the rows or the columns, not {shown(true_class)}")
-    table = _names_first(read_table(path, options))
+    table = read_table(path, options)
+    if true_class is None and _has_predictions_on_rows(table):
+        raise InputError(
+            f"{path} seems to have the predictions on its rows; say where the true classes are "
+            "with --true-class columns, or --true-class rows"
+        )
+    if caption := _caption_of_rows(table):
+        table = table.without([(caption, "the name of the rows")])
+    table = _names_first(table)
     header, body, skip = _layout(table)
     size = class_count(len(body))
     for row in body:
@@ -53,6 +64,21 @@ def read_loss(
             "outer ones are, or --true-class columns if the inner ones are, as pandas writes them"
         )
     return loss, table
+
+
+def _caption_of_rows(table: Table) -> Row | None:
+    """pandas writes it on a line of its own, under the header, if both sides have one."""
+    is_caption = len(table.rows) > 2 and len(table.rows[1].cells) == 1
+    return table.rows[1] if is_caption and _is_name(table.rows[1].cells[0]) else None
+
+
+def _has_predictions_on_rows(table: Table) -> bool:
+    """By a corner such as "predicted / true", or by what the rows are called."""
+    corner, *sides = (row.cells[0] for row in table.rows)
+    if re.match(rf"{_PREDICTED}.*[\\/]", corner, re.IGNORECASE):
+        return True
+    names = sides[:1] if _caption_of_rows(table) else sides
+    return bool(names) and all(re.match(_PREDICTED, name, re.IGNORECASE) for name in names)
 
 
 def _costs(table: Table, body: Sequence[Row], skip: int) -> list[list[Printed | Fraction]]:

@@ -23,7 +23,7 @@ from verifier.files.totals import summary_rows
 Value: TypeAlias = int | Decimal | Fraction
 
 MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "#n/a", "<na>", "nat"}
-_BOOLEANS = {"false": 0, "true": 1}
+BOOLEANS = {"false": 0, "true": 1}
 _ROWS_TO_COMPARE = 20
 
 
@@ -71,6 +71,8 @@ class Records:
         header, *rows = table.rows
         if not rows:
             raise InputError(f"{path} has a header but no rows")
+        if table.grid.delimiter not in (None, ",") and _lacks_corner(header, rows):
+            header = Row(header.number, ["", *header.cells])
         may_lack_header = table.grid.format not in ("arff", "parquet") and options.header is None
         if may_lack_header and _is_like_the_rows(header, rows, wanted):
             raise InputError(
@@ -121,8 +123,8 @@ class Records:
         """Numbers, or True and False. `advice` follows the complaint about a word."""
         codes, cells = self._distinct(column)
         texts = [cell.strip() for cell in cells]
-        if all(text.casefold() in _BOOLEANS for text in texts):
-            return Column(codes, [_BOOLEANS[text.casefold()] for text in texts], texts)
+        if all(text.casefold() in BOOLEANS for text in texts):
+            return Column(codes, [BOOLEANS[text.casefold()] for text in texts], texts)
         reader = self._reader(column, cells)
         values: list[Value] = []
         for cell in cells:
@@ -203,6 +205,14 @@ class Records:
                     yield from self.cells(other)
 
         return NumberReader(cells, self.table.grid.delimiter, neighbours())
+
+
+def _lacks_corner(header: Row, rows: Sequence[Row]) -> bool:
+    """R writes a number before each row, and nothing over those in the header."""
+    if any(len(row.cells) != len(header.cells) + 1 for row in rows):
+        return False
+    numbers = [row.cells[0] for row in rows]
+    return any(numbers == [str(first + at) for at in range(len(rows))] for first in (0, 1))
 
 
 def _is_like_the_rows(header: Row, rows: Sequence[Row], wanted: Sequence[str]) -> bool:

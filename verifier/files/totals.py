@@ -18,18 +18,21 @@ _SUMS = {
     *("insgesamt", "somme", "totale", "totaal", "totalt", "suma", "razem", "итого", "合计", "合計"),
 }
 _MEANS = {"average", "avg", "mean", "all", "overall", "mittelwert", "moyenne"}
-_SUMMARIES = _SUMS | _MEANS
+_STATISTICS = _MEANS - {"all", "overall"} | {
+    *("sd", "std", "stdev", "std dev", "std. dev.", "standard deviation", "variance", "var"),
+    *("min", "max", "minimum", "maximum", "median", "count", "range", "se"),
+}
 # With this many rows above it, a last row does not add them up by chance.
 _ROWS_BEYOND_CHANCE = 8
-_MOST_CLOSING_ROWS = 3
 _MOST_MISSES = 3
 
 
 def summary_rows(table: Table, worded: Collection[int]) -> list[tuple[Row, str]]:
     """Words in the `worded` columns are values, not captions."""
-    rows = table.rows
-    captions = _captions(rows, worded)
-    found = []
+    captions = [_caption(row, worded) for row in table.rows]
+    end = _start_of_closing_block(captions)
+    found = [(row, "a summary of the rows above") for row in table.rows[end:]]
+    rows, captions = table.rows[:end], _telling(captions[:end])
     counted: list[Row] = []
     section = 0
     misses = Counter[str]()
@@ -60,23 +63,36 @@ def _groups(counted: Sequence[Row], section: int) -> Iterator[Sequence[Row]]:
     yield counted
 
 
-def _captions(rows: Sequence[Row], worded: Collection[int]) -> list[str]:
-    """A word for a mean is a common value too, so it counts only once, and near the end."""
-    captions = [_caption(row, worded) for row in rows]
+def _start_of_closing_block(captions: Sequence[str]) -> int:
+    """Several last rows with different captions, such as Mean and SD, need not be added up."""
     counts = Counter(captions)
-    near_end = len(rows) - _MOST_CLOSING_ROWS
-    return [
-        "" if caption in _MEANS and (counts[caption] > 1 or at < near_end) else caption
-        for at, caption in enumerate(captions)
-    ]
+    start = len(captions)
+    while (
+        start > 1
+        and captions[start - 1] in _STATISTICS | _SUMS
+        and counts[captions[start - 1]] == 1
+    ):
+        start -= 1
+    has_statistic = not _STATISTICS.isdisjoint(captions[start:])
+    return start if has_statistic and len(captions) - start > 1 else len(captions)
+
+
+def _telling(captions: Sequence[str]) -> list[str]:
+    """Those that can be checked. A word for a mean is a common value too, so it counts only in the
+    last row."""
+    *earlier, last = captions
+    is_mean = last in _MEANS and last not in earlier
+    return [*(c if c in _SUMS else "" for c in earlier), last if is_mean or last in _SUMS else ""]
 
 
 def _caption(row: Row, worded: Collection[int]) -> str:
     for at, cell in enumerate(row.cells[:2]):
         if cell[:1].isalpha() and at not in worded:
             word = folded(cell).rstrip(":")
-            if word in _SUMMARIES:
+            if word in _SUMS or word in _MEANS or word in _STATISTICS:
                 return word
+            if (qualified := word.partition("(")[0].strip()) in _SUMS:  # as in "Total (n = 3)"
+                return qualified
     return ""
 
 

@@ -45,7 +45,7 @@ def extended_table(
 
     columns = range(len(records.names))
     rows = [
-        [*(cell_at(row, at) for at in columns), *cells]
+        [*(_value_of(cell_at(row, at)) for at in columns), *cells]
         for row, cells in zip(records.rows, new_cells, strict=True)
     ]
     if suffix in (".json", ".parquet"):
@@ -65,6 +65,10 @@ def extended_table(
     delimiter = "\t" if suffix == ".tsv" else grid.delimiter or ","
     # If the encoding was guessed wrong, writing in it still gives back the bytes that were read.
     return delimited.write(rows, delimiter, LEGACY_ENCODING if grid.is_guessed_legacy else "utf-8")
+
+
+def _value_of(cell: str) -> str:
+    return "" if cell is workbook.NEVER_CALCULATED else cell
 
 
 def _kept_from_being_a_formula(cell: str) -> str:

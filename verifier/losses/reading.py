@@ -46,7 +46,9 @@ def read_given(
     size = None if classes is None else whole(classes, "the number of classes", 2, MAX_CLASSES)
     is_function = callable(loss) and not isinstance(loss, Loss)
     if (isinstance(loss, str) or is_function) and size is None:
-        raise InputError("an expression or a function needs the number of classes; a file, a Path")
+        raise InputError(
+            "an expression or a function needs `classes`; for a file, pass a pathlib.Path"
+        )
     if true_class is not None and not isinstance(loss, os.PathLike):
         raise InputError("only for a file can it be said which side has the true classes")
     if isinstance(loss, str) and size:

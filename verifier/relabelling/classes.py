@@ -13,6 +13,7 @@ from verifier.core.loss import Loss
 from verifier.core.names import Places, are_numbers, in_words
 from verifier.files.grid import ReadOptions
 from verifier.files.matrix import read_loss
+from verifier.files.numbers import is_number
 from verifier.files.records import Column, Records
 from verifier.relabelling.columns import Parts, Request
 from verifier.solvers.costs import loss_between
@@ -53,6 +54,8 @@ def read_target(records: Records, parts: Parts, request: Request) -> Target:
         if order is None and loss.names and are_numbers(loss.names):
             order = loss.names
             _require_classes(records.numbers(parts.target, _ADVICE), order, request.loss)
+        if order is None and not loss.names:
+            order = _as_many_labels(records.numbers(parts.target, _ADVICE), loss.classes)
         if order is not None:
             loss = _in_order(loss, order, request.loss)
     elif order is not None:
@@ -63,6 +66,15 @@ def read_target(records: Records, parts: Parts, request: Request) -> Target:
     else:
         column = records.words(parts.target, order)
     return Target(column, column.exact(), loss, order, remarks)
+
+
+def _as_many_labels(column: Column, classes: int) -> list[str] | None:
+    """The labels from the lowest up, if there is one for each class of a matrix without names."""
+    values = sorted(set(column.values))
+    if len(values) != classes or values == list(range(1, classes + 1)):
+        return None
+    spelling = dict(zip(column.values, column.texts, strict=True))
+    return [str(value) if is_number(spelling[value]) else spelling[value] for value in values]
 
 
 def _in_order(loss: Loss, order: Sequence[str], file: str) -> Loss:

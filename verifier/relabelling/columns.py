@@ -12,6 +12,7 @@ from verifier.files.records import Records, is_missing
 _ROW_NUMBER_NAMES = {
     *("id", "idx", "index", "key", "no", "no.", "nr", "nr.", "#", "row", "rowid", "rowno"),
     *("rownum", "rownumber", "serial", "s.no", "sno", "level0", "identifier"),
+    *("obs", "observation", "rowname", "rownames", "s/n", "case", "caseno", "record", "subject"),
 }
 _ROW_NUMBER_PATTERN = re.compile(
     r"(?i:unnamed: ?\d+(\.\d+)?|.*[ _.-](id|index)|id[ _.-].*)|.*[a-z]I[dD]"
@@ -104,7 +105,7 @@ def _is_row_number(records: Records, column: int) -> bool:
     cells = [cell.strip() for cell in records.cells(column) if any(map(str.isdigit, cell))]
     is_whole = all(re.fullmatch(r"[0-9]+([.,]0*)?", cell) for cell in cells)
     # An index repeats where two tables were put one under the other.
-    may_repeat = name_key(name) in _ROW_NUMBER_NAMES or name.lower().startswith("unnamed")
+    may_repeat = name_key(name).startswith(("index", "unnamed", "level0"))
     return bool(cells) and is_whole and (may_repeat or len(set(cells)) == len(cells))
 
 

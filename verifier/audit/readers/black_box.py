@@ -41,6 +41,13 @@ def from_object(
         categories=categories,
     )
     rows = _trial_rows(model, options)
+    method = "predict" if hasattr(live, "predict") else "predict_proba"
+    try:
+        model.answer(Call(method, getattr(live, method)), rows)
+    except InputError as error:
+        if data is not None and data.is_frame:
+            raise
+        raise InputError(f"{error}; if it takes categories, pass `data` as a data frame") from error
     model = _with_outputs(model, live, rows, options)
     return replace(model, never_missing=_never_missing(model, rows))
 

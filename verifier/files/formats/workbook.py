@@ -28,7 +28,7 @@ _MOST_ROWS = 1 << 20
 _LONGEST_CELL = 32_767
 _SHEET_XML = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
-_NEVER_CALCULATED = "formula with no saved value"
+NEVER_CALCULATED = "formula with no saved value"
 
 
 def _load(content: bytes, *, read_only: bool, values: bool) -> "Workbook":
@@ -104,7 +104,7 @@ def _rows(page: "Worksheet", formulas: set[tuple[int, int]]) -> Iterator[tuple[i
             if isinstance(cell.value, float):
                 cells.append(Numeral(f"{cell.value:.{_DIGITS}g}"))
             elif cell.value is None and cell.data_type == "n" and (number, column) in formulas:
-                cells.append(_NEVER_CALCULATED)
+                cells.append(NEVER_CALCULATED)
             else:
                 cells.append(cell_of(cell.value))
         yield number, cells
