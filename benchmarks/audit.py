@@ -80,7 +80,7 @@ if __name__ == "__main__":
     for name, train in MODELS.items():
         model = train()
         took, results = seconds(lambda model=model: audit_model(model, time_limit=10))
-        leaves = (read_object(model, None).ensemble.feature == LEAF).sum()
+        leaves = (read_object(model, ModelOptions()).ensemble.feature == LEAF).sum()
         verdicts = ", ".join(result.verdict for result in results)
         row(name, f"{leaves:,}", verdicts, f"{max(r.seconds for r in results):.3f}", f"{took:.2f}")
     model = boosted(500)

@@ -238,10 +238,16 @@ def test_a_lightgbm_forest_is_averaged():
     assert replayed(result, model) == pytest.approx([before, after])
 
 
-def test_lightgbm_parts_missing_from_all_numbers_without_a_fall():
-    gaps = np.where(X[:, [1]] > 2, np.nan, 1.0 + (X[:, [1]] > 1))
-    model = lightgbm().fit(gaps, np.nan_to_num(gaps[:, 0], nan=-9))
-    assert audit_model(model, 0)
+def test_a_split_of_missing_from_all_numbers_is_no_fall(tmp_path):
+    """Old releases of LightGBM write its infinite threshold as 1e300."""
+    text = (
+        "tree\nversion=v2\nnum_class=1\nnum_tree_per_iteration=1\nlabel_index=0\n"
+        "max_feature_idx=0\nobjective=regression\nfeature_names=x\nfeature_infos=[0:1]\n\n"
+        "Tree=0\nnum_leaves=2\nnum_cat=0\nsplit_feature=0\nthreshold=1e300\ndecision_type=8\n"
+        "left_child=-1\nright_child=-2\nleaf_value=1 0\nshrinkage=1\n\n\nend of trees\n"
+    )
+    (tmp_path / "model.txt").write_text(text)
+    assert audit_model(tmp_path / "model.txt", 0)
 
 
 def test_a_log_link_replays_as_the_raw_score():

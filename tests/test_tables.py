@@ -167,6 +167,7 @@ def test_an_audit_leaves_out_a_row_of_totals(monocheck, tmp_path):
     [
         ("open_quote.csv", ["--ignore=note"], "row 3: a quote opens here"),
         ('x,y,note\n1,1,"big\n2,2,ok\n3,1,5 inch"\n4,4,ok\n', ["--ignore=note"], "row 2: a quote"),
+        ('y,note\n1,"big\n2,ok\n', ["--ignore=note"], "row 2: a quote opens here and is never"),
         ("id_column.csv", [], "'id' numbers the rows"),
         ("Unnamed: 0,x,y\n0,2,1\n1,1,2\n", [], "'Unnamed: 0' numbers the rows"),
         ("CustomerID,x,y\n17,2,1\n23,1,2\n", [], "'CustomerID' numbers the rows"),
@@ -178,6 +179,7 @@ def test_an_audit_leaves_out_a_row_of_totals(monocheck, tmp_path):
         ("season,y\n2019/20,1\n2020/21,2\n", [], "numbers or dates"),
         ("month,y\n12/19,1\n1/20,2\n", [], "numbers or dates"),
         ("name,x,y\na,1,2\nb,2,1\nTotal,7,9\n", ["--ignore=name"], "does not add up"),
+        ("name,x,y\nAl,1,2\nBo,2,1\nMin,7,1\nMax,3,3\n", ["--ignore=name"], "does not add up"),
         ("x,y\n1,2\n", ["--encoding=klingon"], "not the name of a text encoding"),
         ("x,y\n1,2\n", ["--delimiter=ab"], "one character"),
     ],

@@ -129,7 +129,7 @@ def check_witness(witness: Mapping[str, Any], values: Mapping[str, Any], name: s
     if "classes" in values:
         order = rising_order(model.classes, values["classes"], "classes")
     asked = [q for q in questions_for(model, order) if q.name == entry(values, "question")]
-    require(asked, "the question does not fit the model")
+    require(len(asked) == 1, "the question does not fit the model")
     question, feature = asked[0], entry(values, "feature")
     direction = {"increasing": 1, "decreasing": -1}.get(str(entry(values, "direction")), 0)
     expected_name = f"{feature}.class" if question.name == "class" else feature

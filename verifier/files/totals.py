@@ -31,8 +31,25 @@ def summary_rows(table: Table, worded: Collection[int]) -> list[tuple[Row, str]]
     """Words in the `worded` columns are values, not captions."""
     captions = [_caption(row, worded) for row in table.rows]
     end = _start_of_closing_block(captions)
-    found = [(row, "a summary of the rows above") for row in table.rows[end:]]
-    rows, captions = table.rows[:end], _telling(captions[:end])
+    found = _summaries(table, table.rows[:end], _telling(captions[:end]))
+    totals = {row.number for row in found}
+    above = [row for row in table.rows[:end] if row.number not in totals]
+    block = list(zip(table.rows[end:], captions[end:], strict=True))
+    checkable = [(row, caption) for row, caption in block if caption in _SUMS | _MEANS]
+    if block and not any(_sums_up(row, caption, above, table) for row, caption in checkable):
+        raise _refusal(table, *block[0])
+    return [(row, "a total or a summary") for row in (*found, *table.rows[end:])]
+
+
+def _refusal(table: Table, row: Row, caption: str) -> InputError:
+    return InputError(
+        f"{table.name}, row {row.number}: {shown(caption)} looks like a summary, but does not add "
+        "up the rows above; delete it, or rename it if it is a real row"
+    )
+
+
+def _summaries(table: Table, rows: Sequence[Row], captions: Sequence[str]) -> list[Row]:
+    found = []
     counted: list[Row] = []
     section = 0
     misses = Counter[str]()
@@ -43,13 +60,10 @@ def summary_rows(table: Table, worded: Collection[int]) -> list[tuple[Row, str]]
         if is_candidate and any(
             _sums_up(row, caption, above, table) for above in _groups(counted, section)
         ):
-            found.append((row, "a total of the rows above"))
+            found.append(row)
             section = len(counted)
-        elif caption in _SUMS and is_last and captions.count(caption) == 1:
-            raise InputError(
-                f"{table.name}, row {row.number}: {shown(caption)} looks like a row of totals, but "
-                "does not add up the rows above; delete it, or rename it if it is a real row"
-            )
+        elif is_last and caption in _SUMS | _STATISTICS and captions.count(caption) == 1:
+            raise _refusal(table, row, caption)
         else:
             counted.append(row)
             misses[caption] += 1
@@ -64,7 +78,8 @@ def _groups(counted: Sequence[Row], section: int) -> Iterator[Sequence[Row]]:
 
 
 def _start_of_closing_block(captions: Sequence[str]) -> int:
-    """Several last rows with different captions, such as Mean and SD, need not be added up."""
+    """Several last rows with different captions, such as Mean and SD. One sum or mean among them
+    vouches for the rest."""
     counts = Counter(captions)
     start = len(captions)
     while (
