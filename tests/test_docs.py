@@ -49,9 +49,13 @@ def test_test_files(beside_examples, tmp_path, texts):
 
 @pytest.mark.parametrize("texts", blocks("console"))
 def test_commands(beside_examples, monocheck, texts):
-    """Each line shown under a command is in its output; `...` stands for any text."""
+    """Each line shown under a command is in its output; `...` stands for any text. Columns are as
+    wide as their longest entry, which depends on the extras installed, so spacing is not compared.
+    """
     for command, *shown in (run.splitlines() for run in "".join(texts).split("$ ")[1:]):
         done = monocheck(*shlex.split(command)[1:])
         assert done.code != 2 or shown
+        output = re.sub(" +", " ", done.out + done.err)
         for line in shown:
-            assert re.search(".*".join(map(re.escape, line.split("..."))), done.out + done.err)
+            parts = re.sub(" +", " ", line).split("...")
+            assert re.search(".*".join(map(re.escape, parts)), output)

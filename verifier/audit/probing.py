@@ -75,13 +75,10 @@ def probe(
             pair = lines[row, at : at + 2]
             largest = float(abs(values[np.isfinite(values)]).max(initial=0))
             floor = max(found.size, tolerance * largest, _NOISE_AROUND_ZERO)
-            again = (
-                float(np.nan_to_num(-np.diff(measure(pair), axis=0)).max())
-                if falls[row, at] > floor
-                else 0
-            )
-            if again > floor:
-                found = Probe(found.pairs, pair, again)
+            if falls[row, at] > floor:
+                again = float(np.nan_to_num(-np.diff(measure(pair), axis=0)).max())
+                if again > floor:
+                    found = Probe(found.pairs, pair, again)
             # A pair on which the model gives NaN shows nothing.
             found = replace(found, pairs=found.pairs + int((~np.isnan(drops)).any(axis=2).sum()))
     except UndecidedError:
