@@ -146,6 +146,18 @@ def test_a_range_over_unordered_numbers():
         audit_model(model, 0, domain={1: (0, 2)})
 
 
+def test_categories_that_the_model_has_not_seen(audit, tmp_path):
+    options = ("lgb_pandas_words.txt", "--increasing=income", "--data=rows.csv")
+    (tmp_path / "rows.csv").write_text("income,region\n1,North\n2,east\n")
+    found = audit(*options).results[0]["values"]
+    assert (found["rows_in_region"], "'east'" in found["unknown_categories_taken_as_missing"]) == (
+        1,
+        True,
+    )
+    (tmp_path / "rows.csv").write_text("income,region\n1,north\n2,north.\n")
+    assert audit(*options).is_refusal("'north.', where the model has 'north'")
+
+
 def test_words_in_a_data_file(audit, anywhere):
     data = f"--data={MODELS / 'lgb_pandas_words.csv'}"
     (result,) = audit("lgb_pandas_words.txt", "--increasing=income", data).results

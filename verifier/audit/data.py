@@ -12,7 +12,7 @@ import numpy as np
 from verifier.audit.model import Categories, Model
 from verifier.core.errors import InputError
 from verifier.core.exact import Array, shown
-from verifier.core.names import Places, find_name, in_words
+from verifier.core.names import Places, find_name, folded, in_words
 from verifier.files.grid import ReadOptions
 from verifier.files.numbers import is_number
 from verifier.files.records import BOOLEANS, Records, is_missing
@@ -151,6 +151,13 @@ class Data:
                 f"the data's {name} has {in_words(unknown)}, but the model's categories are "
                 f"{in_words(known)}"
             )
+        by_spelling = {_bare(value): value for value in known}
+        for value in unknown:
+            if (bare := _bare(value)) and bare in by_spelling:
+                raise InputError(
+                    f"the data's {name} has {shown(value)}, where the model has "
+                    f"{shown(by_spelling[bare])}; spell it as the model does"
+                )
         if unknown:
             self._unknown_categories[feature] = f"{name}: {in_words(unknown)}"
         found = (codes.get(value) for value in values)
@@ -164,3 +171,8 @@ class Data:
                 self._unknown_categories.values()
             )
         return remarks
+
+
+def _bare(value: Hashable) -> str:
+    """A word without stray punctuation. Signs are kept, since A+ and A- are not A."""
+    return folded(str(value)).strip(".,;:!'\"")
