@@ -18,7 +18,7 @@ from verifier.core.names import Places, are_numbers, in_words
 from verifier.core.order import members
 
 _LARGEST_END = Fraction(10**308)
-_LARGEST_DRAWN = 1e30
+LARGEST_DRAWN = 1e30
 _SHARE_MISSING = 0.1
 
 
@@ -63,7 +63,7 @@ class Cells:
         self.integer = integer
         self.takes_missing = missing and feature not in model.never_missing
         self.markers = [marker for marker in model.missing_markers if low <= marker <= high]
-        self._ensemble = model.ensemble or model.outline
+        self._ensemble = model.known_trees
         self._feature = feature
 
     @cached_property
@@ -170,9 +170,9 @@ class Cells:
         lows, highs = (ends[self.present] for ends in self.spans)
         if self.edges:
             ends = np.concatenate([lows, highs])
-            ends = ends[abs(ends) < _LARGEST_DRAWN]
+            ends = ends[abs(ends) < LARGEST_DRAWN]
             return ends if len(ends) else np.array([self.value_in(self.allowed)])
-        if self.high / 2 - self.low / 2 < _LARGEST_DRAWN:
+        if self.high / 2 - self.low / 2 < LARGEST_DRAWN:
             spread = rng.uniform(self.low, self.high, size)
         else:
             near = min(max(0, self.low), self.high)
@@ -278,7 +278,7 @@ def _cells(model: Model, feature: int, domain: Domain) -> Cells:
         raise InputError(f"the model has not kept the categories of {name}, so it takes no range")
     low = max(_end(domain.low, name), -model.largest_input)
     high = min(_end(domain.high, name), model.largest_input)
-    trees = model.ensemble or model.outline
+    trees = model.known_trees
     listed = trees.categorical.get(feature) if trees else None
     is_whole = domain.integer or listed is not None
     if not (low <= high and (not is_whole or math.ceil(low) <= high)):

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from verifier.audit.decision import Fall
-from verifier.audit.domain import Cells
+from verifier.audit.domain import LARGEST_DRAWN, Cells
 from verifier.audit.ensemble import Ensemble
 from verifier.audit.model import Model
 from verifier.audit.questions import Question, Score, questions_for
@@ -86,7 +86,8 @@ def drawn_slice(question: Question, own: Cells, feature: int, rows: Array) -> di
     """The quantity along the feature, through the two rows."""
     low, high = rows[:, feature].tolist()
     categories = question.model.categories.get(feature)
-    edges = np.array([edge for edge in own.edges if own.low <= edge < min(own.high, 1e30)])
+    top = min(own.high, LARGEST_DRAWN)
+    edges = np.array([edge for edge in own.edges if own.low <= edge < top])
     middle = int(np.searchsorted(edges, low))
     near = edges[max(0, middle - _SLICE_CELLS) : middle + _SLICE_CELLS]
     if categories:

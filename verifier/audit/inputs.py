@@ -35,7 +35,7 @@ def read_aims(
     if order == [1, 0]:  # the stored constraints speak for the model's second class
         stored = {at: -sign for at, sign in stored.items()}
     directions = dict(sorted((named or stored).items()))
-    trees = model.ensemble or model.outline
+    trees = model.known_trees
     unordered = {at for at, categories in model.categories.items() if not categories.is_ordered}
     unordered |= {*model.lost_categories, *(trees.categorical if trees else ())}
     for feature in directions.keys() & unordered:

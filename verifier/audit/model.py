@@ -93,6 +93,11 @@ class Model:
     causes: Sequence[str] = ()
 
     @property
+    def known_trees(self) -> Ensemble | None:
+        """Their splits are the model's, whether or not they tell all of it."""
+        return self.ensemble or self.outline
+
+    @property
     def can_predict(self) -> bool:
         return self.call.function is not None or self.classify is not None
 

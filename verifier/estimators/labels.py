@@ -37,7 +37,8 @@ def read_labels(y: Any, labels: Array, given: Any) -> Labels:
     if given is None:
         return Labels(found[order], found[order], np.argsort(order)[of_row])
     classes = listed(given, "the classes")
-    places = [Places(classes).of(label) or 0 for label in found.tolist()]
+    among_classes = Places(classes)
+    places = [among_classes.of(label) or 0 for label in found.tolist()]
     if len(set(places)) != len(places):
         raise InputError(f"y spells one class in two ways: {in_words(found.tolist())}")
     # Predictions are spelt as y is, so that they can be compared with it.

@@ -6,6 +6,9 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
+import numpy as np
+
+from verifier.core.columns import dense_ranks
 from verifier.core.errors import InputError
 from verifier.core.exact import shown
 
@@ -33,18 +36,13 @@ def date_ranks(texts: Sequence[str]) -> list[int] | None:
     readings = list(_readings(texts))
     if not readings:
         return None
-    orders = {tuple(ranks_of(dates)) for dates in readings}
+    orders = {tuple(dense_ranks(np.array(dates, dtype=object)).tolist()) for dates in readings}
     if len(orders) > 1:
         raise InputError(
             f"dates such as {shown(texts[0])} may have the day or the month first, and the order "
             "of the rows depends on which; write them as YYYY-MM-DD"
         )
     return list(orders.pop())
-
-
-def ranks_of(values: Sequence[object]) -> list[int]:
-    rank = {value: at for at, value in enumerate(sorted(set(values)))}  # type: ignore[type-var]
-    return [rank[value] for value in values]
 
 
 def _readings(texts: Sequence[str]) -> Iterator[list[datetime]]:

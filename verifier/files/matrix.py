@@ -57,13 +57,16 @@ def read_loss(
         loss = Loss.with_names(costs, row_names, column_names)
     except InputError as error:
         raise InputError(f"{table.name}: {error}") from None
-    is_symmetric = loss.rows == tuple(zip(*loss.rows, strict=True))
-    if table.grid.may_be_transposed and true_class is None and not is_symmetric:
+    if table.grid.may_be_transposed and true_class is None and not _is_symmetric(loss):
         raise InputError(
             f"{path} does not say which keys are the true classes; pass --true-class rows if the "
             "outer ones are, or --true-class columns if the inner ones are, as pandas writes them"
         )
     return loss, table
+
+
+def _is_symmetric(loss: Loss) -> bool:
+    return loss.rows == tuple(zip(*loss.rows, strict=True))
 
 
 def _caption_of_rows(table: Table) -> Row | None:

@@ -10,11 +10,12 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
+from verifier.core.columns import dense_ranks
 from verifier.core.errors import InputError
 from verifier.core.exact import Array, shown
 from verifier.core.names import Places, find_name, folded, name_key
 from verifier.core.time_limit import seconds_left
-from verifier.files.dates import MONTH_AND_YEAR, date_ranks, ranks_of
+from verifier.files.dates import MONTH_AND_YEAR, date_ranks
 from verifier.files.grid import ReadOptions, Row
 from verifier.files.numbers import NumberReader, is_number
 from verifier.files.tables import Table, cell_at, read_table
@@ -45,7 +46,7 @@ class Column:
             distinct, ranks = np.unique(list(map(float, self.values)), return_inverse=True)
             if len(distinct) == len(self.values):
                 return np.asarray(ranks[self.codes])
-        return np.asarray(np.array(ranks_of(self.values))[self.codes])
+        return np.asarray(dense_ranks(np.array(self.values, dtype=object))[self.codes])
 
     def exact(self) -> Array:
         numbers = [Fraction(value) for value in self.values]
@@ -122,6 +123,9 @@ class Records:
     def numbers(self, column: int, advice: str = "") -> Column:
         """Numbers, or True and False. `advice` follows the complaint about a word."""
         codes, cells = self._distinct(column)
+        return self._as_numbers(column, codes, cells, advice)
+
+    def _as_numbers(self, column: int, codes: Array, cells: list[str], advice: str) -> Column:
         texts = [cell.strip() for cell in cells]
         if all(text.casefold() in BOOLEANS for text in texts):
             return Column(codes, [BOOLEANS[text.casefold()] for text in texts], texts)
@@ -172,7 +176,7 @@ class Records:
         is_datelike = [MONTH_AND_YEAR.fullmatch(text) is not None for text in texts[:1_000]]
         if as_dates is not None and (any(is_datelike) or not all(map(is_number, texts))):
             return np.asarray(np.array(as_dates)[codes])
-        as_numbers = self.numbers(column, advice).ranks()
+        as_numbers = self._as_numbers(column, codes, cells, advice).ranks()
         is_doubtful = any(
             "/" in text and like for text, like in zip(texts, is_datelike, strict=False)
         )

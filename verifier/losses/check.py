@@ -66,7 +66,8 @@ def check_loss(
             for stage in growing_result(given, repair, consequences):
                 stages.append(stage)
     except UndecidedError as error:
-        stages.insert(0, replace(_BLANK, scope=f"nothing shown, because {error}"))
+        if not stages:
+            return _nothing_shown(error)
     return stages[-1]
 
 
@@ -94,6 +95,10 @@ def growing_result(given: Given, repair: bool, consequences: bool) -> Iterator[R
         yield with_values(result, _consequences(matrix))
 
 
+def _nothing_shown(error: UndecidedError) -> Result:
+    return replace(_BLANK, scope=f"nothing shown, because {error}")
+
+
 def _evaluated(source: Source, matrix: Matrix) -> dict[str, Any]:
     if source.loss is None and source.classes > _MOST_CLASSES_WRITTEN_OUT:
         return source.to_json()
@@ -109,7 +114,7 @@ def _check_one(source: Source, matrix: Matrix, names: list[str]) -> Result:
     try:
         decision = decide(matrix, seconds_left())
     except UndecidedError as error:
-        return replace(_BLANK, scope=f"nothing shown, because {error}", values=values)
+        return replace(_nothing_shown(error), values=values)
     result = replace(
         _BLANK, method=decision.method, verdict=Verdict.PROVED, scope=scope, cases=1, values=values
     )
@@ -140,7 +145,7 @@ def _check_family(given: Given) -> Result:
         work = partial(survey, formula, dict(source.parameters), ranges, deadline)
         found = run_isolated(work, deadline)
     except UndecidedError as error:
-        return replace(_BLANK, method=method, scope=f"nothing shown, because {error}")
+        return replace(_nothing_shown(error), method=method)
     if found.setting is not None:
         broken = replace(source, parameters={**source.parameters, **found.setting})
         result = _check_one(broken, broken.matrix(), given.names)
