@@ -19,6 +19,7 @@ EXIT_CODES = {
     "README.md": [0],
     "audit.md": [1, 0],
     "conformance.md": [1],
+    "conjectures.md": [1, 1, 0, 0],
     "learning.md": [1, 0, 1],
     "losses.md": [1, 1, 1, 0, 0, 1],
     "monotone-erm.md": [1, 0, 0],
@@ -26,7 +27,7 @@ EXIT_CODES = {
     "relabel.md": [0],
     "results.md": [1, 0],
     "training-losses.md": [1, 0, 1],
-    "verify.md": [0, 0, 1, 0],
+    "verify.md": [0, 0],
 }
 
 
@@ -40,6 +41,12 @@ def test_docstrings():
     outcomes = [doctest.testmod(import_module(name)) for name in MODULES]
     assert sum(outcome.attempted for outcome in outcomes) > 0
     assert sum(outcome.failed for outcome in outcomes) == 0
+
+
+def test_the_tutorial_quotes_its_file():
+    (texts,) = next(page.values for page in blocks("py") if page.id == "conjectures.md")
+    source = (ROOT / "examples/tutorial.py").read_text(encoding="utf-8")
+    assert source.endswith("\n\n".join(texts))
 
 
 @pytest.mark.parametrize("texts", blocks("pycon"))

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from verifier import Distribution, Loss, check_loss, reference, strategies
-from verifier.claims.families import dominating_grid_pairs
+from verifier.domains.distributions import grid_pairs
 from verifier.losses import family, repair
 from verifier.losses.formula import Formula
 from verifier.losses.reversal import constructed_reversal, searched_reversal
@@ -60,7 +60,7 @@ def test_z3_and_theorem_1_agree_on_2000_losses():
 @given(ANY_LOSS)
 def test_a_proof_outside_the_assumptions_survives_a_grid(loss):
     if check_loss(loss).verdict == "proved":
-        assert not any(is_reversed(loss, *pair) for pair in dominating_grid_pairs(3, 6))
+        assert not any(is_reversed(loss, *pair) for pair in grid_pairs(3, 6))
     else:
         assert rechecked(check_loss(loss))
 

@@ -146,7 +146,7 @@ ENGINE_FAULTS = {
         "exhausted",
     ),
     "one-labelling-of-each-batch": (
-        "engines/exhaustive.py",
+        "domains/orders.py",
         "y[start : start + LABELLINGS_AT_ONCE]",
         "y[start : start + 1]",
         "ordinal.theorem-10.squared-loss",
@@ -281,8 +281,8 @@ BOUND_FAULTS = {
     ),
     "worst-labellings-for-optima": (
         "reference/classification.py",
-        "self.costs == self.costs.min(axis=0)",
-        "self.costs == self.costs.max(axis=0)",
+        "np.asarray(costs.min(axis=0))",
+        "np.asarray(costs.max(axis=0))",
         ("ordinal.theorem-11",),
     ),
 }

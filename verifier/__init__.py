@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from verifier.audit import audit_model as audit_model
     from verifier.certificates import check_certificate as check_certificate
     from verifier.conformance import check_implementation as check_implementation
+    from verifier.conjectures.declaring import conjecture as conjecture
+    from verifier.conjectures.noting import note as note
+    from verifier.conjectures.run import check_conjecture as check_conjecture
     from verifier.core.distribution import Conditionals as Conditionals
     from verifier.core.distribution import Distribution as Distribution
     from verifier.core.errors import CertificateError as CertificateError
@@ -19,7 +22,6 @@ if TYPE_CHECKING:
     from verifier.core.order import Poset as Poset
     from verifier.core.order import Preorder as Preorder
     from verifier.core.sample import Sample as Sample
-    from verifier.engines.conjecture import conjecture as conjecture
     from verifier.learning.curve import learning_curve as learning_curve
     from verifier.learning.monotone_erm import check_erm as check_erm
     from verifier.learning.search import find_rising_curve as find_rising_curve
@@ -52,7 +54,9 @@ _HOMES = {
     "assert_monotone": "audit",
     "audit_model": "audit",
     "check_erm": "learning.monotone_erm",
-    "conjecture": "engines.conjecture",
+    "check_conjecture": "conjectures.run",
+    "conjecture": "conjectures.declaring",
+    "note": "conjectures.noting",
     "find_rising_curve": "learning.search",
     "learning_curve": "learning.curve",
     "check_certificate": "certificates",
@@ -64,6 +68,7 @@ _SUBPACKAGES = (
     "audit",
     "certificates",
     "conformance",
+    "domains",
     "estimators",
     "learning",
     "reference",

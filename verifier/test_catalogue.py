@@ -1,14 +1,9 @@
 """The catalogue as tests, one for each check: `pytest --pyargs verifier`."""
 
-import json
-
 import pytest
 
 from verifier.claims.catalogue import select
-from verifier.core.errors import InputError
-from verifier.core.time_limit import within
-from verifier.engines.settings import choose_settings
-from verifier.execution.runner import run_check
+from verifier.execution.testing import run_as_test
 
 _CHECKS = [(claim, check) for claim in select() for check in claim.checks]
 
@@ -17,16 +12,5 @@ _CHECKS = [(claim, check) for claim in select() for check in claim.checks]
     "place", range(len(_CHECKS)), ids=[f"{claim.id}-{check.method}" for claim, check in _CHECKS]
 )
 def test_claim(place: int, request: pytest.FixtureRequest) -> None:
-    option = request.config.getoption
-    try:
-        settings = choose_settings(
-            option("monocheck_profile"), option("monocheck_seed"), option("monocheck_max_points")
-        )
-        budget = within(option("monocheck_time_limit"))
-    except InputError as error:
-        pytest.exit(str(error), returncode=2)
-    with budget:
-        result = run_check(*_CHECKS[place], settings)
-    request.node.user_properties.append(("monocheck", json.dumps([place, vars(result)])))
-    if not result:
-        pytest.fail(result.describe(), pytrace=False)
+    claim, check = _CHECKS[place]
+    run_as_test(request.node, ("", place), claim, [check])

@@ -9,8 +9,10 @@ from verifier import strategies
 from verifier.core.loss import Loss
 from verifier.core.order import Preorder
 from verifier.core.sample import Batch, Sample
+from verifier.domains.domain import Shape
+from verifier.domains.orders import Samples, labellings
 from verifier.engines.check import Check
-from verifier.engines.exhaustive import OrderSweep, labellings
+from verifier.engines.exhaustive import OrderSweep
 from verifier.engines.predicate import NOT_APPLICABLE, Case, Finding, Predicate
 from verifier.engines.random import Random
 from verifier.engines.settings import Settings
@@ -48,7 +50,7 @@ def two_label_checks(
     also: str = "", points: Callable[[Settings], int] = two_label_points
 ) -> tuple[Check, ...]:
     """For a predicate of `sample`, with the labels 0 and 1. `also` names what it ranges over."""
-    samples = strategies.labelled_samples(max_size=9, max_classes=2, first_label=0)
+    samples = Samples(first_label=0).drawn(Shape(2, max_points=9))
     return (
         OrderSweep(
             points,

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from fractions import Fraction
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from itertools import chain
+from typing import TYPE_CHECKING, Self, cast
 
 from verifier.core import loss_conditions as conditions
 from verifier.core.axes import Axes, numbers_up_to, order_axes
@@ -13,6 +14,7 @@ from verifier.core.exact import Numbers, Ratios, listed, rational, whole
 from verifier.core.names import value_key
 from verifier.core.rounding import Cell, Rounded, rounded_cells, simple_readings
 from verifier.core.time_limit import seconds_left
+from verifier.core.unknowns import LazyList, has_unknowns
 
 if TYPE_CHECKING:
     import pandas
@@ -135,6 +137,15 @@ class CostTable:
         return Ratios.of(self.rows)
 
     @cached_property
+    def _has_unknowns(self) -> bool:
+        return has_unknowns(chain.from_iterable(self.rows))
+
+    @cached_property
+    def terms(self) -> Ratios:
+        """The same, for code that also takes unknown costs."""
+        return Ratios.of_any(self.rows) if self._has_unknowns else self.scaled
+
+    @cached_property
     def rounding(self) -> Mapping[Cell, Rounded]:
         """The costs that are rounded floats."""
         return rounded_cells(self._given)
@@ -165,12 +176,13 @@ class CostTable:
     @cached_property
     def _integer_rows(self) -> Sequence[Sequence[int]]:
         """Of the ordered actions."""
-        rows: list[list[int]] = self.scaled.numerators[:, : self.actions].tolist()
+        rows: list[list[int]] = self.terms.numerators[:, : self.actions].tolist()
         return rows
 
     def violations(self) -> list[tuple[int, int]]:
         """The cells (y, k) at which condition (7) fails."""
-        return [cell for cell, slack in conditions.slacks(self._integer_rows) if slack < 0]
+        cells = (cell for cell, slack in conditions.slacks(self._integer_rows) if slack < 0)
+        return cast("list[Cell]", LazyList(cells)) if self._has_unknowns else list(cells)
 
 
 def _exact_row(row: Sequence[object], y: int) -> tuple[Fraction, ...]:

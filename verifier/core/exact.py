@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from verifier.core.errors import InputError
+from verifier.core.unknowns import Unknown, has_unknowns
 
 # The type of the entries is chosen at run time, from int16 up to Python's own integers.
 Array: TypeAlias = NDArray[Any]
@@ -25,6 +26,7 @@ Numbers: TypeAlias = ArrayLike | Iterable[object]
 
 MAX_EXPONENT = 4000
 MAX_DIGITS = 500_000
+_PAST_MACHINE_INTEGERS = 1 << 64
 
 
 def rational(value: object, what: str) -> Fraction:
@@ -38,6 +40,8 @@ def rational(value: object, what: str) -> Fraction:
     if type(value) is int:
         return Fraction(value)
     if isinstance(value, numbers.Rational):
+        if isinstance(value, Unknown):
+            return value
         return Fraction(int(value.numerator), int(value.denominator))
     if isinstance(value, np.bool_):
         return Fraction(int(value))
@@ -100,6 +104,8 @@ def shown(value: object) -> str:
     """A value as a message quotes it: short, and on one line."""
     if isinstance(value, np.generic):
         value = value.item()
+    if isinstance(value, Unknown):
+        return "an unknown number"
     if isinstance(value, Fraction | int):
         return ratio_text(value)[:60]
     return " ".join(reprlib.repr(value).split())
@@ -118,8 +124,14 @@ def _distinct_part(integers: Array) -> Array:
     return integers[:1] if integers.strides == (0,) else integers
 
 
+def holds_unknowns(values: Array) -> bool:
+    return values.dtype == object and has_unknowns(values.flat)
+
+
 def magnitude(integers: Array) -> int:
     """The largest absolute value, as a Python integer, and at least 1."""
+    if holds_unknowns(integers):
+        return _PAST_MACHINE_INTEGERS
     integers = _distinct_part(integers)
     return max(1, int(integers.max(initial=0)), -int(integers.min(initial=0)))
 
@@ -148,6 +160,13 @@ class Ratios:
         scaled = [value.numerator * (denominator // value.denominator) for value in table.flat]
         return cls(with_headroom(np.array(scaled, dtype=object).reshape(table.shape)), denominator)
 
+    @classmethod
+    def of_any(cls, fractions: Numbers) -> Self:
+        """The same, but unknown numbers stay as they are, over 1. This is for code that only adds,
+        multiplies and compares the numerators."""
+        table = np.array(fractions, dtype=object)
+        return cls(table) if holds_unknowns(table) else cls.of(table)
+
     @property
     def is_all_ones(self) -> bool:
         """Whether every numerator is 1."""
@@ -158,5 +177,10 @@ class Ratios:
 
     def fractions(self) -> Any:
         """Nested lists of `Fraction`, in the array's shape."""
-        divide = np.frompyfunc(lambda numerator: Fraction(int(numerator), self.denominator), 1, 1)
-        return np.asarray(divide(self.numerators)).tolist()
+        return np.asarray(np.frompyfunc(self.fraction, 1, 1)(self.numerators)).tolist()
+
+    def fraction(self, numerator: int | Fraction) -> Fraction:
+        """`numerator` over the denominator."""
+        if isinstance(numerator, Fraction):  # as where some are unknown
+            return numerator / self.denominator
+        return Fraction(int(numerator), self.denominator)

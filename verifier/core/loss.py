@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
+from numbers import Real
 from typing import Self
 
 from verifier.core import loss_conditions as conditions
@@ -10,8 +12,9 @@ from verifier.core.costs import MAX_CLASSES as MAX_CLASSES
 from verifier.core.costs import CostTable
 from verifier.core.costs import class_count as class_count
 from verifier.core.errors import InputError
-from verifier.core.exact import Number, Numbers, ratio_text, rational, whole
+from verifier.core.exact import Number, Numbers, ratio_text, rational, shown, whole
 from verifier.core.names import Places, in_words
+from verifier.core.rounding import Rounded
 
 MAX_POWER = 100
 
@@ -20,7 +23,7 @@ def read_alpha(alpha: object) -> Fraction:
     """The parameter of a linear loss."""
     value = rational(alpha, "α")
     if not 0 < value < 1:
-        raise InputError(f"α is {value}; it must lie strictly between 0 and 1")
+        raise InputError(f"α is {shown(value)}; it must lie strictly between 0 and 1")
     return value
 
 
@@ -33,6 +36,8 @@ class Loss(CostTable):
     >>> loss = Loss([[0, 1, "5/2"], [1, 0, 1], [2, 1, 0]])
     >>> loss(1, 3), loss.is_monotone()
     (Fraction(5, 2), True)
+    >>> (Loss.absolute(2) + 2 * Loss.linear(2, "1/4")) / 2
+    Loss([[0, '3/4'], ['5/4', 0]])
     """
 
     def __init__(self, rows: Numbers) -> None:
@@ -95,11 +100,46 @@ class Loss(CostTable):
                 f"the loss names the classes {in_words(self.names)}, which are not "
                 f"{in_words(classes)}; give both the same classes"
             )
-        return Loss([[self._given[y][k] for k in found] for y in found])
+        reordered = Loss([[self._given[y][k] for k in found] for y in found])
+        # Of a sum of losses, the costs no longer show which are rounded.
+        moved = {old: new for new, old in enumerate(found)}
+        doubts = {(moved[y], moved[k]): doubt for (y, k), doubt in self.rounding.items()}
+        vars(reordered).update(rounding=doubts)
+        return reordered
 
     def __call__(self, truth: int, prediction: int) -> Fraction:
         y, k = (whole(label, "a label", 1, self.classes) for label in (truth, prediction))
         return self.rows[y - 1][k - 1]
+
+    def __add__(self, other: "Loss") -> "Loss":
+        """If both name their classes, those are matched by name."""
+        if not isinstance(other, Loss):
+            return NotImplemented
+        if self.names:
+            other = other.for_classes(self.names)
+        elif self.classes != other.classes:
+            raise InputError(f"cannot add losses of {self.classes} and {other.classes} classes")
+        first, second = (self, other) if self.names else (other, self)
+        return _weighted_sum([(Fraction(1), first), (Fraction(1), second)])
+
+    def __radd__(self, start: int) -> "Loss":
+        """For `sum`, which starts from 0."""
+        return self if start == 0 else NotImplemented
+
+    def __mul__(self, factor: Number) -> "Loss":
+        if not isinstance(factor, Real | Decimal | str):
+            return NotImplemented
+        return _weighted_sum([(rational(factor, "the factor"), self)])
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, divisor: Number) -> "Loss":
+        if not isinstance(divisor, Real | Decimal | str):
+            return NotImplemented
+        exact = rational(divisor, "the divisor")
+        if exact == 0:
+            raise InputError("cannot divide a loss by 0")
+        return self * (1 / exact)
 
     def is_v_shaped(self) -> bool:
         """Whether no cost falls as the prediction moves away from the truth."""
@@ -115,6 +155,28 @@ class Loss(CostTable):
 
     def __repr__(self) -> str:
         return f"Loss({[[literal(cost) for cost in row] for row in self.rows]})"
+
+
+def _weighted_sum(parts: Sequence[tuple[Fraction, Loss]]) -> Loss:
+    """With the names of the first part. A cost that comes from rounded floats stays in doubt."""
+    _, first = parts[0]
+    places = range(first.classes)
+    rows = [
+        [sum((weight * loss.rows[y][k] for weight, loss in parts), Fraction(0)) for k in places]
+        for y in places
+    ]
+    doubts = {}
+    for y, k in {cell for _, loss in parts for cell in loss.rounding}:
+        radius = Fraction(0)
+        meant: Fraction | None = Fraction(0)
+        for weight, loss in parts:
+            own = loss.rounding.get((y, k), Rounded(Fraction(0), loss.rows[y][k]))
+            radius += abs(weight) * own.radius
+            meant = None if meant is None or own.fraction is None else meant + weight * own.fraction
+        doubts[y, k] = Rounded(radius, meant)
+    total = first.with_costs(rows)
+    vars(total).update(rounding=doubts)
+    return total
 
 
 def narrowed(table: CostTable) -> CostTable:

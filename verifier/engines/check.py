@@ -18,6 +18,8 @@ from verifier.results.verdicts import Verdict
 
 Item = TypeVar("Item")
 
+NO_CASE = "no case met the premises"
+
 
 class Notes(Part, frozen=True):
     """What a check has to report besides its verdict."""
@@ -38,6 +40,8 @@ class Notes(Part, frozen=True):
     proof_steps: list[str] | None = None
     small_cases: str | None = None
     proof_fails_at: str | None = None
+    # Of a conjecture's first result: each method that gives none, and why.
+    methods_left_out: dict[str, str] | None = None
     # Counts and the like, under names that the claim chooses.
     figures: JsonObject = {}  # noqa: RUF012 (msgspec copies it)
 
@@ -58,6 +62,8 @@ class Outcome:
     scope: str = ""
     # The steps of a proof, in SMT-LIB.
     script: str = ""
+    # If not, the method cannot be used on this statement, and gives no result.
+    applies: bool = True
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,8 @@ class Check(ABC):
     method: ClassVar[str]
     # Those that the method can give, besides `undecided` and `error`.
     verdicts: ClassVar[tuple[Verdict, ...]]
+    # Whether every run with the same settings counts as many cases.
+    has_fixed_count: ClassVar[bool] = True
 
     @abstractmethod
     def scope(self, settings: Settings) -> str:
@@ -92,7 +100,7 @@ class Check(ABC):
                     return replace(outcome, cases=sum(part.cases for part in counted))
         cases = sum(part.cases for part in outcomes)
         if cases == 0:
-            return Outcome(Verdict.UNDECIDED, reason="no case met the premises")
+            return Outcome(Verdict.UNDECIDED, reason=NO_CASE)
         return replace(outcomes[0], cases=cases)
 
     def run_whole(self, predicate: Predicate, settings: Settings) -> Outcome:

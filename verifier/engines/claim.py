@@ -1,11 +1,11 @@
 """A claim: a statement, what is expected of it, and the checks that test it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from verifier.core.errors import InputError
 from verifier.core.json_object import JsonObject
-from verifier.engines.check import Check
+from verifier.engines.check import Check, Outcome
 from verifier.engines.predicate import Finding, Predicate
 from verifier.engines.proofs.check import Proof
 from verifier.engines.proofs.statement import Statement
@@ -53,6 +53,10 @@ class Claim:
 
     def settings_for(self, asked: Settings) -> Settings:
         return asked.for_hunting() if self.expected is Expected.FAILS else asked
+
+    def reconcile(self, outcomes: Mapping[str, Outcome]) -> Mapping[str, Outcome]:
+        """Of the outcomes of all its methods, those to report."""
+        return outcomes
 
     def description(self) -> JsonObject:
         return {

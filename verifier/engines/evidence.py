@@ -65,14 +65,21 @@ class ClaimEvidence(Evidence):
 
     @property
     def heading(self) -> Heading:
-        return Heading(self.claim.role, self.claim.source, self.claim.correction)
+        claim = self.claim
+        caveat = " ".join(f"{claim.id}: {sentence}" for sentence in self._on_methods_left_out)
+        return Heading(claim.role, claim.source, claim.correction, caveat=caveat)
+
+    @property
+    def _on_methods_left_out(self) -> list[str]:
+        left_out = self.notes.methods_left_out or {}
+        return [f"The method {method} {reason}." for method, reason in left_out.items()]
 
     def blocks(self) -> Sequence[Block]:
         notes = self.notes
-        blocks: list[Block] = [fields(**notes.figures)]
+        blocks: list[Block] = [fields(**notes.figures), *map(Sentence, self._on_methods_left_out)]
         if self.witness is not None:
             is_smallest = notes.fewest_points is not None
-            blocks.insert(0, Witness(case_blocks(self.witness), is_smallest))
+            blocks.insert(0, Witness(case_blocks(_in_parts(self.witness)), is_smallest))
         if notes.curves and notes.quantity:
             blocks.append(Curves(notes.curves, notes.quantity))
         if notes.formal_statement is not None:
@@ -131,10 +138,11 @@ class ClaimEvidence(Evidence):
         require(found.verdict is not Verdict.REFUTED, "the statement has a counterexample")
 
     def _proved_again(self, check: Check, stored: Record) -> Support:
-        """The stored scope only picks the profile. What is confirmed is what this run covers."""
+        """The stored scope only picks the profile, the most patient that has it. What is confirmed
+        is what this run covers."""
         profiles = [self.claim.settings_for(profile) for profile in PROFILES.values()]
         alike = [settings for settings in profiles if check.scope(settings) == stored.scope]
-        settings = alike[0] if alike else self.claim.settings_for(PROFILES["standard"])
+        settings = alike[-1] if alike else self.claim.settings_for(PROFILES["standard"])
         found = check.run_whole(self.claim.predicate, settings)
         require(found.verdict is not Verdict.REFUTED, "the statement has a counterexample")
         if found.verdict is not Verdict.PROVED:
@@ -142,7 +150,7 @@ class ClaimEvidence(Evidence):
         support = Support(self.claim.full_statement, check.scope(settings))
         if isinstance(check, Proof):
             return self._with_proof(support, found, stored)
-        return replace(support, cases=found.cases if alike else None)
+        return replace(support, cases=found.cases if alike and check.has_fixed_count else None)
 
     def _with_proof(self, support: Support, found: Outcome, stored: Record) -> Support:
         """Other steps are no fault, since a later release may have another proof."""
@@ -165,6 +173,17 @@ class ClaimEvidence(Evidence):
             cases=found.cases if found.cases == stored.cases else None,
             script=found.script,
         )
+
+
+def _in_parts(witness: JsonObject) -> JsonObject:
+    """With each side of a pair on a line of its own."""
+    parts: JsonObject = {}
+    for name, value in witness.items():
+        if isinstance(value, dict) and value.keys() == {"lower", "upper"}:
+            parts |= {f"{name}.{side}": own for side, own in value.items()}
+        else:
+            parts[name] = value
+    return parts
 
 
 def _proof_blocks(claim_id: str, notes: Notes, formal_statement: str) -> list[Block]:

@@ -1,17 +1,14 @@
 """The exhaustive engine: every case of a finite scope, smallest first."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from verifier.core.exact import Array
 from verifier.core.order import Preorder
-from verifier.core.sample import Batch
 from verifier.engines import isomorphism
 from verifier.engines.check import Check, Notes, Outcome, Scope, search
 from verifier.engines.isomorphism import POSET_COUNTS, PREORDER_COUNTS, Relation
@@ -19,7 +16,6 @@ from verifier.engines.predicate import Case, Predicate
 from verifier.engines.settings import Settings
 from verifier.results.verdicts import Verdict
 
-LABELLINGS_AT_ONCE = 512
 _POSETS_PER_SHARD = 600
 
 
@@ -43,20 +39,6 @@ class Listed(Check):
         notes = self.notes(settings)
         figures = outcome.notes.figures | notes.figures
         return replace(outcome, notes=msgspec.structs.replace(notes, figures=figures))
-
-
-@lru_cache(maxsize=32)
-def _all_labellings(size: int, classes: int, first_label: int) -> Array:
-    labellings = first_label + np.indices((classes,) * size).reshape(size, -1).T
-    labellings.flags.writeable = False
-    return labellings
-
-
-def labellings(order: Preorder, classes: int, first_label: int = 1) -> Iterator[Batch]:
-    """Every labelling of `order`, in lexicographic order, a batch at a time."""
-    y = _all_labellings(order.size, classes, first_label)
-    for start in range(0, len(y), LABELLINGS_AT_ONCE):
-        yield Batch(order, y[start : start + LABELLINGS_AT_ONCE], classes, first_label)
 
 
 class _Part(NamedTuple):
@@ -84,9 +66,13 @@ class OrderSweep(Check):
     cases: Callable[[Preorder], Iterable[Case]]
     description: str
     ties: bool = True
+    # Up to this size, preorders go as far as posets.
+    all_tied_points: int = 0
 
     def _tied_points(self, settings: Settings) -> int:
-        return min(self.points(settings) - 1, len(PREORDER_COUNTS)) if self.ties else 0
+        points = self.points(settings)
+        tied = points if points <= self.all_tied_points else min(points - 1, len(PREORDER_COUNTS))
+        return tied if self.ties else 0
 
     def _parts(self, settings: Settings) -> list[list[_Part]]:
         """The parts of each shard. Small sizes share the first."""

@@ -6,10 +6,11 @@ every labelling at once. Keyword-only parameters select a variant.
 """
 
 import inspect
+from abc import ABC
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
@@ -18,9 +19,8 @@ from verifier.core.exact import Array, shown
 from verifier.core.json_object import JsonObject
 from verifier.core.json_values import entry, from_json, to_json
 from verifier.core.sample import Batch
-
-# A predicate's arguments by name. Their types are those in its own signature.
-Case: TypeAlias = Mapping[str, Any]
+from verifier.domains.parameters import Case as Case
+from verifier.domains.parameters import Parameters
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +39,17 @@ NOT_APPLICABLE = Finding(holds=True, applies=False)
 Predicate: TypeAlias = Callable[..., Finding]
 
 
+class PredicateOnDomains(ABC):
+    """One whose cases come from domains, which write and read them. It takes no `Batch`."""
+
+    parameters: Parameters
+
+
 def evaluate(predicate: Predicate, case: Case, tally: Counter[str]) -> tuple[int, Case | None]:
     """How many cases met the premises, up to the first that fails; and that one, on its own."""
     finding = predicate(**case)
+    if isinstance(predicate, PredicateOnDomains):
+        return int(finding.applies), None if finding.holds else case
     tally.update(finding.tallies)
     size = next((len(value) for value in case.values() if isinstance(value, Batch)), 1)
     applies, holds = (_truths(part, size) for part in (finding.applies, finding.holds))
@@ -62,29 +70,34 @@ def _truths(answers: object, size: int) -> Array:
 
 def write_witness(predicate: Predicate, case: Case) -> JsonObject:
     """The failing case as JSON, with the details of its failure as evaluated from that JSON."""
-    inputs = to_json({key: v[0] if isinstance(v, Batch) else v for key, v in case.items()})
+    if isinstance(predicate, PredicateOnDomains):
+        inputs = predicate.parameters.write(case)
+    else:
+        inputs = to_json({key: v[0] if isinstance(v, Batch) else v for key, v in case.items()})
     return {**inputs, **_details_of_failure(predicate, inputs)}
 
 
 def check_witness(predicate: Predicate, witness: Mapping[str, object]) -> None:
     """Raise `CertificateError` unless the witness breaks the predicate in the way that it says."""
     details = _details_of_failure(predicate, witness)
-    for key in witness.keys() - _parameters(predicate).keys():
+    for key in witness.keys() - _read(predicate, witness).keys():
         if key not in details:
             raise CertificateError(f"the witness has an unknown field {shown(key)}")
         if witness[key] != details[key]:
             raise CertificateError(f"the witness misstates {key}, which is {shown(details[key])}")
 
 
-def _parameters(predicate: Predicate) -> dict[str, type]:
+def _read(predicate: Predicate, witness: Mapping[str, object]) -> Case:
+    if isinstance(predicate, PredicateOnDomains):
+        return predicate.parameters.read(witness)
     parameters = inspect.signature(predicate, eval_str=True).parameters.values()
-    return {p.name: p.annotation for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD}
+    kinds = {p.name: p.annotation for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD}
+    return {name: from_json(entry(witness, name), kind) for name, kind in kinds.items()}
 
 
 def _details_of_failure(predicate: Predicate, witness: Mapping[str, object]) -> JsonObject:
     try:
-        kinds = _parameters(predicate)
-        finding = predicate(**{key: from_json(entry(witness, key), kinds[key]) for key in kinds})
+        finding = predicate(**_read(predicate, witness))
     except InputError as error:
         raise CertificateError(f"the witness is malformed: {error}") from None
     if not _truths(finding.applies, 1)[0]:

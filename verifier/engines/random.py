@@ -14,7 +14,7 @@ from verifier.core.errors import UndecidedError
 from verifier.core.sample import Sample
 from verifier.core.time_limit import seconds_left
 from verifier.engines.check import Check, Notes, Outcome
-from verifier.engines.predicate import Case, Predicate, evaluate, write_witness
+from verifier.engines.predicate import Case, Predicate, PredicateOnDomains, evaluate, write_witness
 from verifier.engines.settings import Settings
 from verifier.results.verdicts import Verdict
 
@@ -98,7 +98,9 @@ class Random(Check):
             nonlocal failed
             seconds_left()
             count, failure = evaluate(
-                predicate, _batched(drawn), Counter() if repr(drawn) in tallied else tally
+                predicate,
+                _batched(predicate, drawn),
+                Counter() if repr(drawn) in tallied else tally,
             )
             tallied.add(repr(drawn))
             if count and not failed:  # neither repeats nor the steps of shrinking count as cases
@@ -111,8 +113,12 @@ class Random(Check):
         )
         if drawn is None:
             return Outcome(Verdict.SAMPLED, len(met), notes=Notes(figures=dict(tally)))
-        return Outcome(Verdict.REFUTED, len(met), write_witness(predicate, _batched(drawn)))
+        return Outcome(
+            Verdict.REFUTED, len(met), write_witness(predicate, _batched(predicate, drawn))
+        )
 
 
-def _batched(case: Case) -> Case:
+def _batched(predicate: Predicate, case: Case) -> Case:
+    if isinstance(predicate, PredicateOnDomains):
+        return case
     return {key: v.as_batch() if isinstance(v, Sample) else v for key, v in case.items()}

@@ -50,14 +50,19 @@ def is_lowest_minimiser(risks: Sequence[z3.ArithRef], at: int) -> z3.BoolRef:
     )
 
 
-def _milliseconds_left() -> int:
+def milliseconds_left() -> int:
     return 1 + int(1000 * min(seconds_left(), _LONGEST_TIMEOUT_SECONDS))
+
+
+def fraction_of(value: z3.RatNumRef) -> Fraction:
+    """Through `Decimal`, since `int` refuses thousands of digits."""
+    return Fraction(*(int(Decimal(part)) for part in value.as_string().split("/")))
 
 
 def solve(constraints: Iterable[z3.BoolRef], *, nonlinear: bool = False) -> Model | None:
     """A model, or `None` if there is none. Raises `UndecidedError` if z3 gives up."""
     solver = z3.SolverFor("QF_NRA") if nonlinear else z3.SimpleSolver()
-    solver.set(rlimit=RESOURCE_LIMIT, timeout=_milliseconds_left())
+    solver.set(rlimit=RESOURCE_LIMIT, timeout=milliseconds_left())
     solver.add(*constraints)
     answer = solver.check()
     if answer == z3.unsat:
@@ -72,8 +77,7 @@ def solve(constraints: Iterable[z3.BoolRef], *, nonlinear: bool = False) -> Mode
         value = model.eval(term, model_completion=True)
         if not z3.is_rational_value(value):
             raise UndecidedError("z3's model has an irrational value")
-        # Through Decimal, since int refuses thousands of digits.
-        return Fraction(*(int(Decimal(part)) for part in value.as_string().split("/")))
+        return fraction_of(value)
 
     return value_of
 
@@ -90,7 +94,7 @@ def is_unsatisfiable(script: str) -> bool:
 
     def is_shown(context: z3.Context) -> bool:
         solver = z3.SimpleSolver(ctx=context)
-        solver.set(rlimit=STEP_RESOURCE_LIMIT, timeout=_milliseconds_left())
+        solver.set(rlimit=STEP_RESOURCE_LIMIT, timeout=milliseconds_left())
         solver.from_string(script)
         return bool(solver.check() == z3.unsat)
 

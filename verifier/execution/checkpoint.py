@@ -28,7 +28,7 @@ class Timed:
 
     @property
     def is_decisive(self) -> bool:
-        return self.outcome.verdict.shows_something
+        return self.outcome.verdict.shows_something or not self.outcome.applies
 
 
 @cache

@@ -35,7 +35,13 @@ def _load(own: OwnClaims) -> dict[str, Claim]:
         exec(compile(own.text, own.path, "exec"), vars(module))
     except (Exception, SystemExit) as error:
         raise InputError(f"{own.path.name} raised {type(error).__name__}: {error}") from None
-    claims = {value.id: value for value in vars(module).values() if isinstance(value, Claim)}
+    claims: dict[str, Claim] = {}
+    for value in vars(module).values():
+        if isinstance(value, Claim) and claims.setdefault(value.id, value) is not value:
+            raise InputError(
+                f"two claims in {own.path.name} have the id {value.id}; "
+                "give their functions different names"
+            )
     if not claims:
         raise InputError(
             f"{own.path.name} has no claims; decorate a function with @conjecture(...)"

@@ -71,11 +71,20 @@ def lost_result(claim: Claim, method: str) -> Result:
     return _to_result(claim, method, "this check", Timed(_LOST, 0))
 
 
-def _combined(claim: Claim, check: Check, parts: Sequence[Timed], settings: Settings) -> Result:
+def _results(
+    claim: Claim, parts: Mapping[str, Sequence[Timed]], settings: Settings
+) -> list[Result]:
+    """`parts` has the shards of each method that was run."""
     own = claim.settings_for(settings)
-    outcome = check.combine([part.outcome for part in parts], own)
-    seconds = sum(part.seconds for part in parts)
-    return _to_result(claim, check.method, check.scope(own), Timed(outcome, seconds))
+    outcomes = {
+        method: claim.check(method).combine([shard.outcome for shard in shards], own)
+        for method, shards in parts.items()
+    }
+    results = []
+    for method, outcome in claim.reconcile(outcomes).items():
+        timed = Timed(outcome, sum(shard.seconds for shard in parts[method]))
+        results.append(_to_result(claim, method, claim.check(method).scope(own), timed))
+    return results
 
 
 def _shards(claim: Claim, check: Check, settings: Settings) -> list[Shard]:
@@ -83,11 +92,27 @@ def _shards(claim: Claim, check: Check, settings: Settings) -> list[Shard]:
     return [Shard(claim.id, check.method, number) for number in range(count)]
 
 
+def _run_up_to_a_witness(claim: Claim, check: Check, settings: Settings) -> list[Timed]:
+    parts = []
+    for shard in _shards(claim, check, settings):
+        parts.append(_run_shard(claim, check, shard.number, settings))
+        if parts[-1].outcome.verdict is Verdict.REFUTED:
+            break
+    return parts
+
+
+def run_claim(claim: Claim, settings: Settings, checks: Sequence[Check] = ()) -> list[Result]:
+    """These checks of a claim, or else all of them, in this process."""
+    parts = {
+        check.method: _run_up_to_a_witness(claim, check, settings)
+        for check in checks or claim.checks
+    }
+    return _results(claim, parts, settings)
+
+
 def run_check(claim: Claim, check: Check, settings: Settings) -> Result:
-    """One check of any claim, in this process."""
-    shards = _shards(claim, check, settings)
-    parts = [_run_shard(claim, check, shard.number, settings) for shard in shards]
-    return _combined(claim, check, parts, settings)
+    (result,) = run_claim(claim, settings, [check])
+    return result
 
 
 def verify(
@@ -101,12 +126,11 @@ def verify(
 ) -> list[Result]:
     """Every check of these claims, which come from `source`. The results do not depend on where
     the shards ran. Finished ones are kept in `folder` until the run is whole."""
-    plan = [
-        (claim, check, _shards(claim, check, settings))
+    plan = {
+        claim.id: {check.method: _shards(claim, check, settings) for check in claim.checks}
         for claim in claims
-        for check in claim.checks
-    ]
-    shards = [shard for *_, parts in plan for shard in parts]
+    }
+    shards = [shard for methods in plan.values() for parts in methods.values() for shard in parts]
     users_code = source.text if isinstance(source, OwnClaims) else None
     checkpoint = Checkpoint(folder, settings, users_code)
     saved = checkpoint.load()
@@ -123,7 +147,8 @@ def verify(
         done.setdefault(shard, Timed(_CUT_OFF, 0))
     if saved.keys() <= done.keys() and all(timed.is_decisive for timed in done.values()):
         checkpoint.discard()
-    return [
-        _combined(claim, check, [done[shard] for shard in parts], settings)
-        for claim, check, parts in plan
-    ]
+    results = []
+    for claim in claims:
+        parts = {method: [done[shard] for shard in own] for method, own in plan[claim.id].items()}
+        results += _results(claim, parts, settings)
+    return results

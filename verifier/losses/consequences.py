@@ -6,8 +6,9 @@ from verifier.core.errors import UndecidedError, require
 from verifier.core.json_values import to_json
 from verifier.core.loss import Loss
 from verifier.core.order import Preorder
+from verifier.domains.orders import labellings
 from verifier.engines.check import Outcome
-from verifier.engines.exhaustive import OrderSweep, labellings
+from verifier.engines.exhaustive import OrderSweep
 from verifier.engines.predicate import Case, Predicate, check_witness
 from verifier.engines.settings import PROFILES
 from verifier.execution.runner import scope_of

@@ -6,11 +6,20 @@ from fractions import Fraction
 import numpy as np
 
 from verifier.core.distribution import Distribution
-from verifier.core.exact import Array, Number, Ratios, magnitude, rational, with_headroom
+from verifier.core.exact import (
+    Array,
+    Number,
+    Ratios,
+    holds_unknowns,
+    magnitude,
+    rational,
+    with_headroom,
+)
 from verifier.core.loss import Loss
 from verifier.core.loss_conditions import Rows
 from verifier.core.sample import require_same_classes
 from verifier.core.terms import Term
+from verifier.core.unknowns import place_of_least
 
 
 def risk_terms(probabilities: Sequence[Term], rows: Rows) -> list[Term]:
@@ -24,21 +33,25 @@ def risk_terms(probabilities: Sequence[Term], rows: Rows) -> list[Term]:
 def scaled_risks(masses: Array, loss: Loss) -> Array:
     """The same sums, up to a positive factor, for whole-number masses along the last axis."""
     require_same_classes(masses.shape[-1], loss)
-    costs = loss.scaled.numerators
+    costs = loss.terms.numerators
     risks: Array = with_headroom(masses, magnitude(costs) * loss.classes) @ costs
     return risks
 
 
 def lowest_minimiser(risks: Array) -> Array:
     """The position of the least risk along the last axis; ties go to the lowest."""
+    if holds_unknowns(risks):
+        return np.apply_along_axis(lambda row: place_of_least(row.tolist()), -1, risks)
     return np.asarray(risks.argmin(axis=-1))
 
 
 def expected_losses(distribution: Distribution, loss: Loss) -> list[Fraction]:
     """The expected loss of each prediction 1..K."""
-    masses = Ratios.of(distribution.probabilities)
-    scale = masses.denominator * loss.scaled.denominator
-    return [Fraction(int(risk), scale) for risk in scaled_risks(masses.numerators, loss)]
+    masses = Ratios.of_any(distribution.probabilities)
+    risks = Ratios(
+        scaled_risks(masses.numerators, loss), masses.denominator * loss.terms.denominator
+    )
+    return [risks.fraction(risk) for risk in risks.numerators]
 
 
 def bayes_labels(distribution: Distribution, loss: Loss) -> list[int]:
@@ -48,7 +61,7 @@ def bayes_labels(distribution: Distribution, loss: Loss) -> list[int]:
     [1, 2, 3]
     """
     risks = expected_losses(distribution, loss)
-    least = min(risks)
+    least = risks[place_of_least(risks)]
     return [label for label, risk in enumerate(risks, 1) if risk == least]
 
 
@@ -58,7 +71,7 @@ def bayes_label(distribution: Distribution, loss: Loss) -> int:
     >>> bayes_label(Distribution([0.1, 0.5, 0.4]), Loss.zero_one(3))
     2
     """
-    masses = Ratios.of(distribution.probabilities).numerators
+    masses = Ratios.of_any(distribution.probabilities).numerators
     return 1 + int(lowest_minimiser(scaled_risks(masses, loss)))
 
 

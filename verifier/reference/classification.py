@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from verifier.core.exact import Array, Numbers, integer_type, magnitude
+from verifier.core.exact import Array, Numbers, holds_unknowns, integer_type, magnitude
 from verifier.core.loss import Loss
 from verifier.core.sample import Batch, Sample, require_same_classes
+from verifier.reference.bayes import lowest_minimiser
 from verifier.reference.sets import monotone_vectors
 
 
@@ -27,7 +28,7 @@ class Optima:
 
     @cached_property
     def optimal(self) -> Array:
-        return np.asarray(self.costs == self.costs.min(axis=0))
+        return np.asarray(self.costs == _least(self.costs))
 
     def solutions(self, *problem: int) -> Array:
         """The optimal vectors of one problem."""
@@ -72,6 +73,14 @@ class Optima:
             for code in self.extremes
         )
         return least, greatest
+
+
+def _least(costs: Array) -> Array:
+    """Along the first axis."""
+    if holds_unknowns(costs):
+        places = lowest_minimiser(np.moveaxis(costs, 0, -1))
+        return np.take_along_axis(costs, places[None], axis=0)
+    return np.asarray(costs.min(axis=0))
 
 
 def _meet_and_join(lows: Array, highs: Array, chosen: Array) -> tuple[Array, Array]:
@@ -156,7 +165,7 @@ def _total_costs(batch: Batch, vectors: Array, costs: Array, headroom: int = 1) 
 def optima(batch: Batch, loss: Loss) -> Optima:
     """Problem (15) for each labelling."""
     require_same_classes(batch.classes, loss)
-    return Optima(batch, loss.scaled.numerators)
+    return Optima(batch, loss.terms.numerators)
 
 
 def isotonic_classifications(sample: Sample, loss: Loss) -> list[tuple[int, ...]]:
@@ -178,5 +187,5 @@ def total_loss(sample: Sample, predictions: Numbers, loss: Loss) -> Fraction:
     """
     require_same_classes(sample.classes, loss)
     vector = Sample(sample.order, predictions, sample.classes, sample.first_label).y
-    totals = _total_costs(sample.as_batch(), vector[None, :], loss.scaled.numerators)
-    return Fraction(int(totals[0, 0]), loss.scaled.denominator)
+    totals = _total_costs(sample.as_batch(), vector[None, :], loss.terms.numerators)
+    return loss.terms.fraction(totals[0, 0])

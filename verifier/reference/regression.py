@@ -1,7 +1,7 @@
 """Isotonic regression (11): the formula of Theorem 3, and the definition that vouches for it.
 
 Targets `y` are whole numbers with the points along the last axis, so one call serves many
-labellings. Weights are positive whole numbers.
+labellings. Weights are positive whole numbers. Either may instead hold unknown numbers.
 """
 
 import math
@@ -9,9 +9,17 @@ from fractions import Fraction
 
 import numpy as np
 
-from verifier.core.columns import exact_column, weight_column
+from verifier.core.columns import exact_column, number_column, weight_column
 from verifier.core.errors import CertificateError, InputError
-from verifier.core.exact import Array, Numbers, Ratios, integer_type, magnitude, with_headroom
+from verifier.core.exact import (
+    Array,
+    Numbers,
+    Ratios,
+    holds_unknowns,
+    integer_type,
+    magnitude,
+    with_headroom,
+)
 from verifier.core.order import Preorder
 from verifier.reference.sets import lower_set_masks, require_small, subset_sums, upper_set_masks
 
@@ -21,6 +29,9 @@ _CELLS_AT_ONCE = 1 << 20
 def subset_averages(y: Array, weights: Array) -> Ratios:
     """Av(y, A) for every subset A, a row for each; the empty set's row is 0."""
     masses = subset_sums(with_headroom(weights, len(weights))).tolist()
+    if holds_unknowns(y) or holds_unknowns(weights):  # which have no common denominator
+        shares = np.array([Fraction(0), *(Fraction(1) / mass for mass in masses[1:])])
+        return Ratios((subset_sums((y.astype(object) * weights).T).T * shares).T)
     denominator = math.lcm(*set(masses[1:]))
     dtype = integer_type(magnitude(y) * denominator)
     sums = subset_sums((y.astype(dtype) * weights.astype(dtype)).T)
@@ -42,7 +53,8 @@ def min_max(averages: Ratios, outer: Array, inner: Array) -> Ratios:
             for start in range(0, len(outers), step)
         ]
         fit.append(np.concatenate(greatest).min(axis=0))
-    return Ratios(with_headroom(np.array(fit, dtype=table.dtype).T), averages.denominator)
+    values = np.array(fit, dtype=table.dtype).T
+    return Ratios(values if holds_unknowns(table) else with_headroom(values), averages.denominator)
 
 
 def is_least_squares(order: Preorder, y: Array, weights: Array, fit: Ratios) -> np.bool_ | Array:
@@ -77,6 +89,13 @@ def least_squares_fit(order: Preorder, y: Array, weights: Array | None = None) -
     return fit
 
 
+def _if_unknown(values: Numbers | None, what: str, order: Preorder) -> Ratios | None:
+    if values is None:
+        return None
+    column = number_column(values, what, order.size)
+    return Ratios(column) if holds_unknowns(column) else None
+
+
 def isotonic_regression(
     order: Preorder, y: Numbers, weights: Numbers | None = None
 ) -> list[Fraction]:
@@ -85,9 +104,10 @@ def isotonic_regression(
     >>> isotonic_regression(Preorder.chain(3), [1, 0, 1])
     [Fraction(1, 2), Fraction(1, 2), Fraction(1, 1)]
     """
-    targets = exact_column(y, "y", order.size)
-    masses = weight_column(weights, order.size).numerators
-    if not masses.all():
+    targets = _if_unknown(y, "y", order) or exact_column(y, "y", order.size)
+    given = _if_unknown(weights, "weights", order) or weight_column(weights, order.size)
+    masses = given.numerators
+    if not (masses > 0).all():
         raise InputError("a zero weight leaves the fit open; the reference needs positive weights")
     fit = least_squares_fit(order, targets.numerators, masses)
     return [value / targets.denominator for value in fit.fractions()]

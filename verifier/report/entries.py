@@ -28,21 +28,23 @@ class Entry:
 
     @cached_property
     def best_witness(self) -> tuple[Result, Witness] | None:
-        """One from an exhaustive search, if there is any, since that tries simple cases first."""
+        """One from an exhaustive search, since that tries simple cases first; or the shortest."""
         found = [(result, block) for result, block in self._blocks if isinstance(block, Witness)]
-        return max(found, key=lambda pair: _is_exhaustive(pair[0]), default=None)
+        return min(found, key=lambda pair: _complexity(pair[0]), default=None)
 
     @property
     def other_blocks(self) -> list[Block]:
         return joined(block for _, block in self._blocks if not isinstance(block, Witness))
 
 
-def _is_exhaustive(result: Result) -> bool:
-    return Verdict.EXHAUSTED in result.evidence.methods.get(result.method, ())
+def _complexity(result: Result) -> tuple[bool, int]:
+    is_exhaustive = Verdict.EXHAUSTED in result.evidence.methods.get(result.method, ())
+    return not is_exhaustive, len(str(result.witness))
 
 
 def entries_of(results: Iterable[Result]) -> Sequence[Entry]:
-    by_id: dict[str, list[Result]] = {}
+    # Conjectures in two test files may share an id.
+    groups: dict[tuple[str, str], list[Result]] = {}
     for result in results:
-        by_id.setdefault(result.id, []).append(result)
-    return [Entry(Results(group)) for group in by_id.values()]
+        groups.setdefault((result.id, result.statement), []).append(result)
+    return [Entry(Results(group)) for group in groups.values()]

@@ -95,9 +95,11 @@ class Results(tuple[Result, ...]):
     def assert_passed(self) -> None:
         __tracebackhide__ = True
         if not self:
-            firsts = [result for result in self.failures if not result.evidence.heading.is_repeat]
-            shown = firsts or self.failures
-            raise AssertionError("\n\n".join(result.describe() for result in shown))
+            raise AssertionError(self.describe_failures())
+
+    def describe_failures(self) -> str:
+        firsts = [result for result in self.failures if not result.evidence.heading.is_repeat]
+        return "\n\n".join(result.describe() for result in firsts or self.failures)
 
     def write_report(self, folder: str | os.PathLike[str], *, force: bool = False) -> None:
         """Write what a command's `--out` does. `force` lets it replace files of other origin."""

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from verifier import strategies
 from verifier.certificates.muirhead import check_transport, signed_weights
-from verifier.claims import families
 from verifier.claims.learning import SHIFTS, source
 from verifier.claims.learning.proofs import many_labels, two_labels
 from verifier.core.distribution import Distribution
@@ -18,6 +17,7 @@ from verifier.core.errors import require
 from verifier.core.exact import whole
 from verifier.core.json_object import JsonObject
 from verifier.core.time_limit import seconds_left
+from verifier.domains.distributions import grid_distributions
 from verifier.engines.certified import Certified, Covered
 from verifier.engines.check import Check, Scope
 from verifier.engines.claim import Claim
@@ -26,7 +26,8 @@ from verifier.engines.predicate import NOT_APPLICABLE, Case, Finding
 from verifier.engines.proofs.check import Proof
 from verifier.engines.random import Random
 from verifier.engines.settings import Settings
-from verifier.engines.smt import Query, Smt, is_distribution, reals
+from verifier.engines.smt import Query, Smt
+from verifier.engines.variables import AnyDistribution
 from verifier.learning.learners import ERM, expected_risk
 from verifier.learning.wrapper_risks import erm_loss
 from verifier.results.typed import Part, decode, encode
@@ -64,7 +65,7 @@ def accuracy_grid(settings: Settings, classes: range, first: int = 0) -> Scope[C
             {"accuracies": accuracies, "size": size}
             for k in counts
             for size in range(first, last + 1)
-            for accuracies in families.grid_distributions(k, steps)
+            for accuracies in grid_distributions(k, steps)
         ),
     )
 
@@ -142,14 +143,15 @@ def _queries(settings: Settings, classes: range, ties: str) -> Scope[Query]:
     def queries() -> Iterator[Query]:
         for k, last in lasts.items():
             learner = ERM(1 - np.eye(k, dtype=int), ties).by_definition()
-            q = reals("q", k)
+            accuracies = AnyDistribution(k, "q")
+            q = accuracies.probabilities
             risks = [expected_risk(learner.table(size, range(k)), q) for size in range(last + 2)]
             for size in range(last + 1):
                 yield Query(
-                    is_distribution(q),
+                    accuracies.premises,
                     z3.simplify(risks[size] >= risks[size + 1], som=True),
-                    lambda value, q=q, size=size: {
-                        "accuracies": Distribution(value(q)),
+                    lambda model, accuracies=accuracies, size=size: {
+                        "accuracies": accuracies.value_in(model),
                         "size": size,
                     },  # type: ignore[misc]
                     nonlinear=True,

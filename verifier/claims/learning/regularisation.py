@@ -9,7 +9,6 @@ from itertools import product
 from hypothesis import strategies as st
 
 from verifier import strategies
-from verifier.claims import families
 from verifier.claims.learning import BOTH_CONSTANTS, SHIFTS, source
 from verifier.claims.learning.base_class import ANY, BINARY, accuracy_grid
 from verifier.claims.learning.both_constants import (
@@ -23,6 +22,7 @@ from verifier.claims.learning.proofs import regularisation as proofs
 from verifier.core.counts import weight_by_key
 from verifier.core.distribution import Distribution
 from verifier.core.exact import Ratios
+from verifier.domains.distributions import grid_distributions
 from verifier.engines.check import Scope
 from verifier.engines.claim import Claim
 from verifier.engines.exhaustive import Listed
@@ -137,7 +137,7 @@ def _grid(settings: Settings, classes: range, paper_bites: int | None) -> Scope[
     def cases() -> Iterator[Case]:
         yield from small.items()
         for k, size in product(classes[:2], larger):
-            for accuracies in families.grid_distributions(k, steps[k]):
+            for accuracies in grid_distributions(k, steps[k]):
                 yield {"accuracies": accuracies, "size": size}
         for error in errors:
             yield {"accuracies": Distribution([1 - error, error, 0]), "size": paper_bites}

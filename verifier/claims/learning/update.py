@@ -13,7 +13,6 @@ from itertools import product
 import sympy
 from hypothesis import strategies as st
 
-from verifier.claims import families
 from verifier.claims.learning import BOTH_CONSTANTS, source
 from verifier.claims.learning.both_constants import (
     BOTH,
@@ -31,6 +30,7 @@ from verifier.claims.learning.replay import update_differs
 from verifier.core.counts import count_vectors
 from verifier.core.errors import InputError
 from verifier.core.exact import whole
+from verifier.domains.numbers import farey, simplest_first
 from verifier.engines.check import Check, Scope
 from verifier.engines.claim import Claim
 from verifier.engines.exhaustive import Listed
@@ -177,10 +177,8 @@ def _perfect_candidate(error: Fraction, classes: int, size: int) -> Case:
 
 def _near_half(denominator: int) -> list[Fraction]:
     """Simplest first."""
-    close = {
-        error for error in families.farey(denominator) if Fraction(2, 5) <= error <= Fraction(3, 5)
-    }
-    return families.simplest_first(close)
+    close = {error for error in farey(denominator) if Fraction(2, 5) <= error <= Fraction(3, 5)}
+    return simplest_first(close)
 
 
 def _small_blocks(settings: Settings, multiple: int) -> Scope[Case]:

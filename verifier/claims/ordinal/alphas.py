@@ -9,7 +9,7 @@ from fractions import Fraction
 from functools import cache
 from itertools import pairwise
 
-from verifier.claims.families import farey, simplest_first
+from verifier.domains.numbers import farey, simplest_first
 
 EVERY_ALPHA = "; every real α, through its breakpoints and a point between each two"
 

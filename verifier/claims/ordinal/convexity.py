@@ -14,6 +14,8 @@ from verifier.claims.ordinal.proofs import convexity, powers
 from verifier.core import loss_conditions as conditions
 from verifier.core.exact import whole
 from verifier.core.loss import MAX_POWER, Loss
+from verifier.domains.losses import costs_by_difference
+from verifier.domains.numbers import farey, simplest_first
 from verifier.engines import intervals
 from verifier.engines.check import Check, Scope
 from verifier.engines.claim import Claim
@@ -30,12 +32,8 @@ CONCAVE = -1
 _MAX_CLASSES = 100
 
 
-def _costs_by_difference(loss: Loss) -> list[Fraction]:
-    return [*loss.rows[0][:0:-1], *(row[0] for row in loss.rows)]
-
-
 def monotone_iff_curved(loss: Loss, *, curve: int = CONVEX, by_bayes: bool = False) -> Finding:
-    costs = _costs_by_difference(loss)
+    costs = costs_by_difference(loss)
     if Loss(conditions.rows_by_difference(costs)) != loss or not loss.meets_assumptions():
         return NOT_APPLICABLE
     monotone = searched_reversal(loss) is None if by_bayes else not loss.violations()
@@ -45,7 +43,7 @@ def monotone_iff_curved(loss: Loss, *, curve: int = CONVEX, by_bayes: bool = Fal
 
 def _bayes_checks() -> list[Check]:
     # The first row and column of any V-shaped loss give a V-shaped c.
-    any_costs = strategies.v_shaped_losses().map(_costs_by_difference)
+    any_costs = strategies.v_shaped_losses().map(costs_by_difference)
     losses = strategies.convex_losses() | any_costs.map(conditions.rows_by_difference).map(Loss)
     cases: st.SearchStrategy[Case] = losses.map(lambda loss: {"loss": loss})
     return [
@@ -71,8 +69,8 @@ def power_is_monotone_from_one(classes: int, power: Fraction, *, fewest: int = 3
 def _powers(settings: Settings, fewest: int) -> Scope[Case]:
     most = settings.max_classes
     denominator = 2 + settings.grid_level
-    exponents = families.simplest_first(
-        {whole_part + part for whole_part in range(4) for part in families.farey(denominator)}
+    exponents = simplest_first(
+        {whole_part + part for whole_part in range(4) for part in farey(denominator)}
     )
     return Scope(
         f"condition (7) alone; K = {fewest} to {most}; every p in [0, 4] with denominator up to "

@@ -17,10 +17,11 @@ from verifier.core.exact import Array
 from verifier.core.loss import Loss
 from verifier.core.order import Preorder
 from verifier.core.sample import Batch, Sample
+from verifier.domains.orders import labellings
 from verifier.engines.bounds import counted_where
 from verifier.engines.check import Check
 from verifier.engines.claim import Claim
-from verifier.engines.exhaustive import OrderSweep, labellings
+from verifier.engines.exhaustive import OrderSweep
 from verifier.engines.predicate import NOT_APPLICABLE, Case, Finding
 from verifier.engines.random import Random
 from verifier.reference import maximal_extension, minimal_extension, monotone_vectors

@@ -8,9 +8,7 @@ from itertools import combinations, product
 
 import sympy
 import z3
-from hypothesis import strategies as st
 
-from verifier import strategies
 from verifier.claims import families
 from verifier.claims.ordinal import source
 from verifier.core.distribution import Distribution
@@ -18,6 +16,10 @@ from verifier.core.exact import whole
 from verifier.core.loss import MAX_CLASSES, Loss
 from verifier.core.loss_conditions import linear_cost
 from verifier.core.terms import Term
+from verifier.domains.distributions import Distributions, grid_distributions
+from verifier.domains.losses import Losses
+from verifier.domains.numbers import farey, simplest_first
+from verifier.domains.parameters import AnyDomain, Parameters
 from verifier.engines.bounds import counted_where
 from verifier.engines.check import Check, Scope
 from verifier.engines.claim import Claim
@@ -25,13 +27,14 @@ from verifier.engines.exhaustive import Listed
 from verifier.engines.predicate import NOT_APPLICABLE, Case, Finding
 from verifier.engines.random import Random
 from verifier.engines.settings import Settings
-from verifier.engines.smt import Query, Smt, is_distribution, is_lowest_minimiser, reals
+from verifier.engines.smt import Query, Smt, is_lowest_minimiser
 from verifier.engines.symbolic import Symbolic, is_identity, is_sum_of_products, symbols
+from verifier.engines.variables import AnyDistribution
 from verifier.reference.bayes import bayes_label, expected_losses, risk_terms
 from verifier.results.verdicts import Role
 
 _APPENDIX = source("Appendix F")
-_THIRDS = families.simplest_first(set(families.farey(3)))
+_THIRDS = simplest_first(set(farey(3)))
 Compare = Callable[[int, int], bool]
 
 
@@ -167,23 +170,23 @@ def plug_in_wins_strictly(loss: Loss, truth: Distribution, estimate: Distributio
 
 
 def _regret_query(loss: Loss, bound: Bound) -> Query:
-    truth = reals("truth", loss.classes)
-    estimate = reals("estimate", loss.classes)
-    risks = risk_terms(truth, loss.rows)
-    believed = risk_terms(estimate, loss.rows)
-    limits = bound(loss, truth, estimate, z3.Abs)
+    truth = AnyDistribution(loss.classes, "truth")
+    estimate = AnyDistribution(loss.classes, "estimate")
+    risks = risk_terms(truth.probabilities, loss.rows)
+    believed = risk_terms(estimate.probabilities, loss.rows)
+    limits = bound(loss, truth.probabilities, estimate.probabilities, z3.Abs)
     within = [
         z3.Implies(is_lowest_minimiser(believed, guess), z3.Or([own - other <= b for b in limits]))
         for guess, own in enumerate(risks)
         for other in risks
     ]
     return Query(
-        is_distribution(truth) + is_distribution(estimate),
+        truth.premises + estimate.premises,
         z3.And(within),
-        lambda value: {
+        lambda model: {
             "loss": loss,
-            "truth": Distribution(value(truth)),
-            "estimate": Distribution(value(estimate)),
+            "truth": truth.value_in(model),
+            "estimate": estimate.value_in(model),
         },
     )
 
@@ -196,9 +199,7 @@ def _estimate_grid(settings: Settings) -> Scope[Case]:
         lambda: (
             {"loss": loss, "truth": truth, "estimate": estimate}
             for loss in losses.items()
-            for truth, estimate in product(
-                families.grid_distributions(loss.classes, steps), repeat=2
-            )
+            for truth, estimate in product(grid_distributions(loss.classes, steps), repeat=2)
         ),
     )
 
@@ -211,15 +212,13 @@ def _regret_checks(bound: Bound) -> list[Check]:
             lambda: (_regret_query(loss, bound) for loss in losses.items()),
         )
 
-    def drawn(classes: int) -> st.SearchStrategy[Case]:
-        size = {"min_classes": classes, "max_classes": classes}
-        distribution = strategies.distributions(**size)
-        loss = strategies.v_shaped_losses(**size)
-        return st.fixed_dictionaries(
-            {"loss": loss, "truth": distribution, "estimate": distribution}
-        )
-
-    random = Random(families.for_some_classes(drawn), "a loss and two distributions, K = 2 to 5")
+    domains: dict[str, AnyDomain] = {
+        "loss": Losses(),
+        "truth": Distributions(),
+        "estimate": Distributions(),
+    }
+    drawn = Parameters(domains, classes=range(2, 6)).drawn()
+    random = Random(drawn, "a loss and two distributions, K = 2 to 5")
     return [Smt(queries), Listed(_estimate_grid), random]
 
 

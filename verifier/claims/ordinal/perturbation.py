@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from verifier.claims.families import simplest_first
 from verifier.claims.labelled import many_label_checks, on_two_labels, two_label_checks
 from verifier.claims.ordinal import BINARY, MULTICLASS, source
 from verifier.claims.ordinal.alphas import EVERY_ALPHA, representatives
 from verifier.claims.ordinal.proofs import perturbation as proofs
 from verifier.core.sample import Batch
+from verifier.domains.numbers import simplest_first
 from verifier.engines.claim import Claim
 from verifier.engines.predicate import Finding
 from verifier.reference.classification import LinearOptima

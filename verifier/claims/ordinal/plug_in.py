@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import product
 
 from hypothesis import strategies as st
 
@@ -16,6 +15,10 @@ from verifier.core.distribution import Conditionals, Distribution
 from verifier.core.loss import Loss
 from verifier.core.order import Poset, Preorder
 from verifier.core.sample import Batch
+from verifier.domains.distributions import MonotoneChoices
+from verifier.domains.domain import Shape
+from verifier.domains.losses import whole_losses
+from verifier.domains.parameters import for_some_classes
 from verifier.engines.check import Check, Scope
 from verifier.engines.claim import Claim
 from verifier.engines.exhaustive import Listed, OrderSweep
@@ -80,17 +83,13 @@ def _checks(given: Premise, losses: Losses) -> list[Check]:
 
     def on_order(order: Preorder) -> Iterator[Case]:
         chosen = [loss for loss in families.named_losses(3).items() if loss.classes == 3]
-        for distributions in product(families.grid_distributions(3, 3), repeat=order.size):
-            estimates = Conditionals(order, distributions)
-            if estimates.is_monotone():
-                yield from ({"estimates": estimates, "loss": loss} for loss in chosen)
+        for estimates in MonotoneChoices().listed(Shape(3, order), 3):
+            yield from ({"estimates": estimates, "loss": loss} for loss in chosen)
 
     def drawn(classes: int) -> st.SearchStrategy[Case]:
         size = {"min_classes": classes, "max_classes": classes}
-        orders = strategies.preorders(max_size=4)
-        return st.fixed_dictionaries(
-            {"estimates": strategies.monotone_distributions(orders, **size), "loss": losses(**size)}
-        )
+        estimates = MonotoneChoices().drawn(Shape(classes, max_points=4))
+        return st.fixed_dictionaries({"estimates": estimates, "loss": losses(**size)})
 
     return [
         Smt(queries),
@@ -100,7 +99,7 @@ def _checks(given: Premise, losses: Losses) -> list[Check]:
             "three classes, estimates in steps of 1/3; those that meet the premises among the "
             "absolute, squared, linear (α = 1/3) and 0-1 losses",
         ),
-        Random(families.for_some_classes(drawn, 3, 4), "estimates on up to 4 points, K = 3 or 4"),
+        Random(for_some_classes(drawn, 3, 4), "estimates on up to 4 points, K = 3 or 4"),
         proofs.COROLLARY_2,
     ]
 
@@ -152,7 +151,7 @@ CLAIMS = [
         "any-loss",
         FITTED.statement,
         partial(fitted_labels_are_monotone, given=Loss.meets_assumptions),
-        [sweep_with_losses(partial(families.v_shaped_integer_losses, 3, 2), "whole costs up to 2")],
+        [sweep_with_losses(partial(whole_losses, 3, 2), "whole costs up to 2")],
         premises="Take a V-shaped loss, monotone or not.",
     ),
     Claim(

@@ -8,23 +8,27 @@ from itertools import accumulate, pairwise, product
 import z3
 from hypothesis import strategies as st
 
-from verifier import strategies
 from verifier.claims import families
 from verifier.claims.ordinal import source
 from verifier.core.distribution import Distribution
 from verifier.core.loss import Loss
 from verifier.core.loss_conditions import linear_cost
+from verifier.domains.distributions import Distributions, grid_distributions
+from verifier.domains.domain import Shape
+from verifier.domains.numbers import Alphas
+from verifier.domains.parameters import for_some_classes
 from verifier.engines.check import Check, Scope
 from verifier.engines.claim import Claim
 from verifier.engines.exhaustive import Listed
 from verifier.engines.predicate import NOT_APPLICABLE, Case, Finding
 from verifier.engines.random import Random
 from verifier.engines.settings import Settings
-from verifier.engines.smt import Query, Smt, is_distribution, reals
+from verifier.engines.smt import Query, Smt
+from verifier.engines.variables import AnyDistribution
 from verifier.reference.bayes import bayes_labels, quantiles, risk_terms
 
 Level = Callable[[Fraction], Fraction]
-_ALPHAS = families.simplest_first(set(families.farey(4)[1:-1]))
+_ALPHAS = Alphas().listed(Shape(2), 4)
 
 
 def _complement(alpha: Fraction) -> Fraction:
@@ -55,7 +59,8 @@ def _parameters(max_classes: int) -> Iterator[tuple[Fraction, tuple[int, ...]]]:
 
 
 def _query(alpha: Fraction, codes: tuple[int, ...], level: Level) -> Query:
-    p = reals("p", len(codes))
+    distribution = AnyDistribution(len(codes), "p")
+    p = distribution.probabilities
     share = z3.Q(*level(alpha).as_integer_ratio())
     risks = risk_terms(p, _recoded_loss(codes, alpha).scaled.numerators.tolist())
 
@@ -64,9 +69,13 @@ def _query(alpha: Fraction, codes: tuple[int, ...], level: Level) -> Query:
         return z3.And(*(risks[k] <= risk for risk in risks)) == is_quantile
 
     return Query(
-        is_distribution(p),
+        distribution.premises,
         z3.And(*map(agrees, range(len(codes)))),
-        lambda value: {"distribution": Distribution(value(p)), "alpha": alpha, "codes": codes},
+        lambda model: {
+            "distribution": distribution.value_in(model),
+            "alpha": alpha,
+            "codes": codes,
+        },
     )
 
 
@@ -88,7 +97,7 @@ def _checks(level: Level) -> list[Check]:
             lambda: (
                 {"distribution": distribution, "alpha": alpha, "codes": codes}
                 for alpha, codes in _parameters(most)
-                for distribution in families.grid_distributions(len(codes), steps)
+                for distribution in grid_distributions(len(codes), steps)
             ),
         )
 
@@ -96,13 +105,13 @@ def _checks(level: Level) -> list[Check]:
         gaps = st.tuples(*[st.integers(1, 20)] * classes)
         return st.fixed_dictionaries(
             {
-                "distribution": strategies.distributions(min_classes=classes, max_classes=classes),
-                "alpha": strategies.alphas(),
+                "distribution": Distributions().drawn(Shape(classes)),
+                "alpha": Alphas().drawn(Shape(classes)),
                 "codes": gaps.map(lambda steps: tuple(accumulate(steps))),
             }
         )
 
-    random = Random(families.for_some_classes(drawn), "a distribution, α and codes, K = 2 to 5")
+    random = Random(for_some_classes(drawn), "a distribution, α and codes, K = 2 to 5")
     return [Smt(queries), Listed(grid), random]
 
 

@@ -17,6 +17,9 @@ from verifier.claims.ordinal.proofs import bayes as proofs
 from verifier.core.distribution import Distribution
 from verifier.core.loss import Loss
 from verifier.core.terms import Term
+from verifier.domains.distributions import DominatingPairs, grid_pairs
+from verifier.domains.domain import Shape
+from verifier.domains.parameters import for_some_classes
 from verifier.engines.check import Scope
 from verifier.engines.claim import Claim
 from verifier.engines.exhaustive import Listed
@@ -67,7 +70,7 @@ def _grid(settings: Settings) -> Scope[Case]:
         lambda: (
             {"loss": loss, "lower": lower, "upper": upper}
             for loss in losses.items()
-            for lower, upper in families.dominating_grid_pairs(loss.classes, denominator)
+            for lower, upper in grid_pairs(loss.classes, denominator)
         ),
     )
 
@@ -77,11 +80,11 @@ def random_pairs(
 ) -> Random:
     def cases(classes: int) -> st.SearchStrategy[Case]:
         size = {"min_classes": classes, "max_classes": classes}
-        parts = st.tuples(losses(**size), strategies.dominating_pairs(**size))
-        return parts.map(lambda part: {"loss": part[0], "lower": part[1][0], "upper": part[1][1]})
+        parts = st.tuples(losses(**size), DominatingPairs().drawn(Shape(classes)))
+        return parts.map(lambda part: {"loss": part[0], **part[1]._asdict()})
 
     description = f"{what} and a dominating pair of distributions, for K = {fewest} to 5"
-    return Random(families.for_some_classes(cases, fewest), description)
+    return Random(for_some_classes(cases, fewest), description)
 
 
 _CONCLUSION = (

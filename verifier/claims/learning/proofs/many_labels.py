@@ -9,7 +9,6 @@ from fractions import Fraction
 from functools import partial
 from math import prod
 
-from verifier.claims import families
 from verifier.claims.learning.proofs import expectations
 from verifier.claims.learning.proofs.expectations import E, combined_means, is_combination
 from verifier.claims.learning.proofs.finite_sums import exchanged, in_range, k, scaled
@@ -26,6 +25,7 @@ from verifier.claims.learning.proofs.swaps import Pair, switches, switches_upwar
 from verifier.core.counts import count_vectors, orderings
 from verifier.core.distribution import Distribution
 from verifier.core.terms import Term
+from verifier.domains.distributions import grid_distributions
 from verifier.engines.check import Scope
 from verifier.engines.predicate import Case
 from verifier.engines.proofs.algebra import linearly, rewriting
@@ -247,7 +247,7 @@ def _cases(settings: Settings) -> Scope[Case]:
             {"accuracies": accuracies, "size": size}
             for size in range(last + 1)
             for classes in (2, 3)
-            for accuracies in families.grid_distributions(classes, 3)
+            for accuracies in grid_distributions(classes, 3)
         ),
     )
 

@@ -2,7 +2,6 @@
 
 from fractions import Fraction
 
-from verifier.claims import families
 from verifier.claims.learning.proofs.losses import (
     LG,
     LR,
@@ -17,6 +16,7 @@ from verifier.claims.learning.proofs.losses import (
     r_is_defined,
 )
 from verifier.core.distribution import Distribution
+from verifier.domains.distributions import grid_distributions
 from verifier.engines.check import Scope
 from verifier.engines.predicate import Case
 from verifier.engines.proofs.check import Proof
@@ -142,7 +142,7 @@ def _grid(steps: int, sizes: list[int]) -> Scope[Case]:
             {"accuracies": accuracies, "size": size}
             for size in sizes
             for classes in (2, 3)
-            for accuracies in families.grid_distributions(classes, steps)
+            for accuracies in grid_distributions(classes, steps)
         ),
     )
 

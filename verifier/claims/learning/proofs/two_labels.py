@@ -10,9 +10,9 @@ from fractions import Fraction
 from functools import cache, partial
 from math import comb
 
-from verifier.claims import families
 from verifier.claims.learning.proofs.powers import next_power, power, zeroth_power
 from verifier.core.distribution import Distribution
+from verifier.domains.distributions import grid_distributions
 from verifier.engines.check import Scope
 from verifier.engines.predicate import Case
 from verifier.engines.proofs.algebra import linearly, rewriting
@@ -186,7 +186,7 @@ def _cases(settings: Settings) -> Scope[Case]:
         lambda: (
             {"accuracies": accuracies, "size": size}
             for size in range(steps + 1)
-            for accuracies in families.grid_distributions(2, steps)
+            for accuracies in grid_distributions(2, steps)
         ),
     )
 

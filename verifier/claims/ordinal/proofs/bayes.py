@@ -17,6 +17,7 @@ from verifier.core.distribution import Conditionals, Distribution
 from verifier.core.loss import Loss
 from verifier.core.order import Poset
 from verifier.core.terms import Term
+from verifier.domains.distributions import grid_pairs
 from verifier.engines.check import Scope
 from verifier.engines.predicate import Case
 from verifier.engines.proofs.check import Proof
@@ -226,7 +227,7 @@ def _pairs(settings: Settings) -> Scope[Case]:
         lambda: (
             {"loss": loss, "lower": lower, "upper": upper}
             for loss in _small_losses()
-            for lower, upper in families.dominating_grid_pairs(loss.classes, 3)
+            for lower, upper in grid_pairs(loss.classes, 3)
         ),
     )
 

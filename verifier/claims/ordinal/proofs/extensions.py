@@ -27,8 +27,8 @@ from verifier.claims.ordinal.proofs.small_samples import (
 from verifier.core.loss import Loss
 from verifier.core.order import Preorder
 from verifier.core.sample import Batch
+from verifier.domains.orders import labellings
 from verifier.engines.check import Scope
-from verifier.engines.exhaustive import labellings
 from verifier.engines.predicate import Case
 from verifier.engines.proofs.check import Proof
 from verifier.engines.proofs.evaluation import Model, matrix, table

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from verifier.claims import families
 from verifier.claims.ordinal.proofs import losses
 from verifier.claims.ordinal.proofs.bayes import (
     bayes_is_monotone,
@@ -28,6 +27,8 @@ from verifier.claims.ordinal.proofs.orders import K
 from verifier.claims.ordinal.proofs.weights import Balance, are_weights, has_weights, weights_exist
 from verifier.core.distribution import Distribution
 from verifier.core.loss import Loss
+from verifier.domains.distributions import grid_distributions
+from verifier.domains.losses import whole_losses
 from verifier.engines.check import Scope
 from verifier.engines.predicate import Case
 from verifier.engines.proofs.check import Proof
@@ -314,7 +315,7 @@ def _prove_only_if(given: Given, goal: Expr) -> Known:
 
 def suspects(loss: Loss) -> list[Distribution]:
     """A reversed pair if z3 finds one, and the distributions that are certain of a class."""
-    return [*(searched_reversal(loss) or ()), *families.grid_distributions(loss.classes, 1)]
+    return [*(searched_reversal(loss) or ()), *grid_distributions(loss.classes, 1)]
 
 
 def _models(loss: Loss) -> Iterator[Model]:
@@ -324,11 +325,7 @@ def _models(loss: Loss) -> Iterator[Model]:
 def _losses(settings: Settings) -> Scope[Case]:
     return Scope(
         "every V-shaped loss of 3 classes with the costs 1 and 2, or 0 and 1",
-        lambda: (
-            {"loss": loss}
-            for least in (1, 0)
-            for loss in families.v_shaped_integer_losses(3, least + 1, least)
-        ),
+        lambda: ({"loss": loss} for least in (1, 0) for loss in whole_losses(3, least + 1, least)),
     )
 
 

@@ -9,9 +9,9 @@ from verifier.claims.ordinal.proofs.orders import K, n, precedes, y
 from verifier.core.order import Preorder
 from verifier.core.sample import Batch
 from verifier.core.terms import Term
+from verifier.domains.orders import labellings
 from verifier.engines import isomorphism
 from verifier.engines.check import Scope
-from verifier.engines.exhaustive import labellings
 from verifier.engines.predicate import Case
 from verifier.engines.proofs.evaluation import Model, matrix, table
 from verifier.engines.proofs.notation import INT, LABELS, SET, VECTOR, Expr
