@@ -206,6 +206,19 @@ def test_five_points_and_three_classes_are_reached(has_loss):
     assert (found.verdict, found.values["fewest_points"]) == ("refuted", 5)
 
 
+def test_a_proof_covers_every_numbering_or_says_that_it_does_not():
+    def numbered_upwards(order: Poset, x: Alpha):
+        return not order.leq[1, 0] if x == NEEDLE and order.size == 3 else None
+
+    def labelled(sample: Sample, x: Alpha):
+        return True
+
+    assert verdicts(numbered_upwards)["z3"] == "refuted"
+    claim = conjecture("A guess.", classes=3)(labelled)
+    for method in ("exhaustive", "z3"):
+        assert "in one numbering" in claim.check(method).scope(choose_settings())
+
+
 def test_each_order_is_its_own():
     def alike(first: Preorder, second: Poset):
         assert type(second) is Poset
@@ -296,12 +309,15 @@ def test_what_cannot_be_stated_is_refused(function, options, phrase):
         conjecture("A guess.", **options)(function)
 
 
-def test_two_conjectures_with_one_name_are_refused(monocheck, tmp_path):
-    (tmp_path / "own.py").write_text(
-        "from verifier import conjecture\n"
-        "first = conjecture('True.')(lambda sample: True)\n"
-        "second = conjecture('False.')(lambda sample: False)\n"
-    )
+@pytest.mark.parametrize(
+    "source",
+    [
+        "both = [conjecture('A guess.')(lambda sample: answer) for answer in (False, True)]",
+        2 * "@conjecture('A guess.')\ndef same(sample): return True\n",
+    ],
+)
+def test_two_conjectures_with_one_name_are_refused(monocheck, tmp_path, source):
+    (tmp_path / "own.py").write_text(f"from verifier import conjecture\n{source}")
     assert monocheck("verify", "--claims=own.py").is_refusal("different names")
 
 
@@ -318,6 +334,17 @@ def skipped(alpha: Alpha):
 @pytest.mark.skip(reason="later")
 def also_skipped(alpha: Alpha):
     return False
+
+@pytest.mark.skip(reason="later")
+class TestInside:
+    @staticmethod
+    @conjecture("In a class.")
+    def inside(alpha: Alpha):
+        return False
+
+    LISTED = [conjecture("In a list.")(lambda sample: False)]
+
+AGAIN = [mixture]
 """
 
 
@@ -326,7 +353,7 @@ def test_the_three_interfaces_give_one_report(monocheck, beside_examples, tmp_pa
     (tmp_path / "examples/test_own.py").write_text(source + MORE_TESTS, encoding="utf-8")
     options = ("--monocheck-profile=quick", "--monocheck-report=out", "-n1")
     tested = python("-m", "pytest", "examples/test_own.py", *options, cwd=tmp_path)
-    assert "2 failed, 1 passed, 2 skipped" in tested.out
+    assert "2 failed, 1 passed, 4 skipped" in tested.out
     assert "REFUTED  own.maximum" in tested.out
     from_pytest = json.loads((tmp_path / "out/results.json").read_bytes())["results"]
 

@@ -213,6 +213,7 @@ COUNTER = itertools.count()
 GENERATOR = np.random.default_rng(0)
 SEEN = []
 RULES = {"noisy": [Noisy()]}
+CHANCY = {"only": conjecture("Chance.")(lambda x: random.random() < 2)}
 CACHED = functools.cache(lambda: time.time() > 0)
 NOT_FOLLOWED = {
     "float": lambda x: float(x) >= 0,
@@ -232,6 +233,8 @@ NOT_FOLLOWED = {
     "set": lambda x: x not in {F(1234, 4567)},
     "type": lambda x: type(x) is not F or x != F(1234, 4567),
     "solver": lambda x: verifier.isotonic_regression([0, 1], [x, 0]).exact[0] > 0,
+    "float of whole numbers": lambda x: min(x, 0) / 3 + x < 2,
+    "another conjecture": lambda x: CHANCY["only"](x),
     "random": lambda x: random.random() < 2,
     "numpy's random": lambda x: np.random.rand() < 2,
     "new generator": lambda x: np.random.default_rng().random() < 2,
@@ -300,6 +303,7 @@ FOLLOWED = {
     "constants": lambda x: TABLE["loss"].is_monotone() and (TABLE["steps"] * x).sum() < 3,
     "cached property": lambda x: bool(TABLE["order"].leq[0, 1]) and x > 0,
     "cached helper": lambda x: DOUBLED(1) * x < 2,
+    "counts": lambda x: Distribution.from_counts([x, 2 * x]).at_least == [F(2, 3)],
     "partial": lambda x: functools.partial(operator.mul, 2)(x) < 2,
     "library": lambda x: math.prod(itertools.accumulate(collections.deque([x, x]))) < 2,
     "identity": lambda x: (lambda y: max(x, y) is y)(x + 1),
@@ -343,5 +347,5 @@ def test_giving_up_is_undecided(monkeypatch):
 def test_an_exception_on_a_rare_path_names_its_case():
     outcome = of_alpha(lambda x: 1 / (x - F(1234, 4567)) != 0)
     assert outcome.verdict == "error"
-    assert "ZeroDivisionError" in outcome.reason
+    assert "ZeroDivisionError (in <lambda>, line" in outcome.reason
     assert "x=Fraction(1234, 4567)" in outcome.reason

@@ -40,12 +40,12 @@ def pytest_configure(config: pytest.Config) -> None:
 @pytest.hookimpl(tryfirst=True)
 def pytest_pycollect_makeitem(
     collector: pytest.Module | pytest.Class, name: str, obj: object
-) -> pytest.Item | None:
+) -> list[pytest.Item] | None:
     if "verifier.conjectures.declaring" not in sys.modules:
         return None
-    from verifier.conjectures.testing import item_for
+    from verifier.conjectures.testing import items_for
 
-    return item_for(collector, name, obj)
+    return items_for(collector, name, obj) or None
 
 
 class _Reporter:

@@ -27,6 +27,14 @@ _DRAWS_BESIDE_Z3 = 1_000
 class Conjecture(Claim):
     predicate: Guess
 
+    @property
+    def __wrapped__(self) -> Callable[..., object]:
+        return self.predicate.function
+
+    def __call__(self, /, *values: object, **named_values: object) -> object:
+        """The function itself, for trying a case by hand."""
+        return self.__wrapped__(*values, **named_values)
+
     def settings_for(self, asked: Settings) -> Settings:
         settings = super().settings_for(asked)
         if self.predicate.parameters.real:

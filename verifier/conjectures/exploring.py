@@ -6,9 +6,11 @@ Orders and labels are listed. For each choice of them, every path through the fu
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
+from typing import Self
 
-from verifier.conjectures.frames import cases_of, count_cases, orders_of, shapes_on
-from verifier.conjectures.guess import Guess
+from verifier.conjectures.frames import ONE_NUMBERING, cases_of, count_cases, orders_of, shapes_on
+from verifier.conjectures.guess import Guess, where_raised
 from verifier.conjectures.method import Method, classes_in_words, points_in_words
 from verifier.core.errors import UndecidedError
 from verifier.core.time_limit import RAN_OUT, seconds_left, within
@@ -29,6 +31,8 @@ _CHOICES = (80, 300, 4_000)
 _QUESTIONS = (10_000, 25_000, 1_000_000)
 _SECONDS = (10, 30, 600)
 _MOST_POINTS = (3, 3, 4)
+# About how many numberings an order has, from one point up.
+_NUMBERINGS = (1, 1.5, 3, 11)
 _MOST_DOUBTS = 2
 # The first paths of each choice are also run on plain fractions, as a check on the unknown ones.
 _COMPARED_PATHS = 4
@@ -58,14 +62,12 @@ class Exploring(Method):
             parts.append(classes_in_words(parameters.classes))
         if parameters.ordered:
             kinds = {"preorder" if d.ties else "poset" for d in parameters.ordered.values()}
-            points = points_in_words(_points(parameters, settings))
-            parts.append(f"every {' or '.join(sorted(kinds))} {points}")
-        parts += [
-            f"{name}: {domain.family('')}"
-            for name, domain in parameters.domains.items()
-            if name not in parameters.real
-            and (domain.has_classes or name not in parameters.ordered)
-        ]
+            plan = _Plan.of(parameters, settings)
+            parts.append(f"every {' or '.join(sorted(kinds))} {points_in_words(plan.points)}")
+            if not plan.is_renumbered:
+                parts.append(ONE_NUMBERING)
+        families = {name: parameters.domains[name].family("") for name in _listed(parameters)}
+        parts += [f"{name}: {family}" for name, family in families.items() if family]
         return "; ".join(parts)
 
     def search(self, settings: Settings, shard: int) -> Outcome:
@@ -87,30 +89,41 @@ def _listed(parameters: Parameters) -> dict[str, int]:
     return {name: 1 for name in parameters.domains if name not in parameters.real}
 
 
-def _points(parameters: Parameters, settings: Settings) -> dict[int, int]:
-    """For each K, the largest order."""
-    level = settings.grid_level
-    largest = {}
-    for classes in parameters.distinct_classes:
-        points = min(_MOST_POINTS[level], settings.max_points or _MOST_POINTS[level])
-        while (
-            points > 2
-            and count_cases(parameters, classes, points, _listed(parameters)) > _CHOICES[level]
-        ):
-            points -= 1
-        largest[classes] = points
-    return largest
+@dataclass(frozen=True)
+class _Plan:
+    """The orders to list."""
 
+    # For each K, the largest.
+    points: Mapping[int, int]
+    # Whether each comes in every numbering, on which a function may depend by mistake.
+    is_renumbered: bool
 
-def _all_shapes(parameters: Parameters, points: Mapping[int, int]) -> Iterator[tuple[int, Shapes]]:
-    """Small orders first, and then few classes."""
-    if not parameters.ordered:
-        yield from ((classes, parameters.shapes(classes)) for classes in points)
-        return
-    for size in range(1, max(points.values()) + 1):
-        for classes, most in points.items():
-            for order in orders_of(size, ties=True) if size <= most else ():
-                yield from ((classes, own) for own in shapes_on(parameters, classes, order, most))
+    @classmethod
+    def of(cls, parameters: Parameters, settings: Settings) -> Self:
+        level = settings.grid_level
+        largest = {}
+        is_renumbered = True
+        for classes in parameters.distinct_classes:
+            count = partial(count_cases, parameters, classes, sizes=_listed(parameters))
+            points = min(_MOST_POINTS[level], settings.max_points or _MOST_POINTS[level])
+            while points > 2 and count(points) > _CHOICES[level]:
+                points -= 1
+            largest[classes] = points
+            numberings = _NUMBERINGS[points - 1] ** len(parameters.ordered)
+            is_renumbered &= count(points) * numberings <= _CHOICES[level]
+        return cls(largest, is_renumbered)
+
+    def shapes(self, parameters: Parameters) -> Iterator[tuple[int, Shapes]]:
+        """With their K. Small orders come first, and then few classes."""
+        if not parameters.ordered:
+            yield from ((classes, parameters.shapes(classes)) for classes in self.points)
+            return
+        for size in range(1, max(self.points.values()) + 1):
+            orders = orders_of(size, ties=True, renumbered=self.is_renumbered)
+            for classes, most in self.points.items():
+                for order in orders if size <= most else ():
+                    for shapes in shapes_on(parameters, classes, order, most, self.is_renumbered):
+                        yield classes, shapes
 
 
 class _FoundError(Exception):
@@ -122,7 +135,7 @@ class _Run:
     def __init__(self, guess: Guess, settings: Settings) -> None:
         self._guess = guess
         self._parameters = guess.parameters
-        self._points = _points(guess.parameters, settings)
+        self._plan = _Plan.of(guess.parameters, settings)
         self._tree = Tree(_QUESTIONS[settings.grid_level])
         self._paths = 0
         # The choices in which a point was found that meets the premises.
@@ -132,7 +145,7 @@ class _Run:
         self._doubts: list[str] = []
 
     def outcome(self) -> Outcome:
-        for classes, shapes in _all_shapes(self._parameters, self._points):
+        for classes, shapes in self._plan.shapes(self._parameters):
             for case in cases_of(self._parameters, shapes, _listed(self._parameters)):
                 choice = _Choice(classes, shapes, case)
                 try:
@@ -148,7 +161,7 @@ class _Run:
         if self._doubts:
             return self._undecided()
         notes = Notes(figures={"paths": self._paths})
-        if never := [k for k in self._points if k not in self._classes_with_premises]:
+        if never := [k for k in self._plan.points if k not in self._classes_with_premises]:
             notes = notes.with_changes(figures={**notes.figures, "premises_never_hold_at_k": never})
         return Outcome(Verdict.PROVED, self._cases, notes=notes)
 
@@ -196,7 +209,7 @@ class _Run:
         except (UndecidedError, MemoryError):
             raise
         except NotFollowedError as error:
-            self._rule_out(choice, str(error))
+            self._rule_out(choice, f"{error}{where_raised(error)}")
             return False
         except (Exception, SystemExit) as error:
             self._rule_out(choice, f"it raises {type(error).__name__} on unknown numbers")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from itertools import product
+from itertools import permutations, product
 from math import prod
 
 from verifier.core.errors import UndecidedError
@@ -10,25 +10,34 @@ from verifier.core.order import Preorder
 from verifier.domains.parameters import Case, Parameters, Shapes
 from verifier.engines.isomorphism import POSET_COUNTS, PREORDER_COUNTS, posets, tied_preorders
 
+ONE_NUMBERING = "each order in one numbering of its points"
 _MOST_CASES_ON_AN_ORDER = 2_000_000
 
 
 @cache
-def orders_of(size: int, *, ties: bool) -> list[Preorder]:
-    """One of each isomorphism class."""
+def orders_of(size: int, *, ties: bool, renumbered: bool = False) -> list[Preorder]:
+    """One of each isomorphism class, or with `renumbered` every one."""
     relations = [*posets(size), *(tied_preorders(size) if ties else ())]
-    return [Preorder.from_down_sets(relation) for relation in relations]
+    orders = [Preorder.from_down_sets(relation) for relation in relations]
+    if not renumbered:
+        return orders
+    numberings = list(permutations(range(size)))
+    return list(dict.fromkeys(order.restricted(own) for order in orders for own in numberings))
 
 
 def shapes_on(
-    parameters: Parameters, classes: int, first: Preorder, points: int
+    parameters: Parameters, classes: int, first: Preorder, points: int, renumbered: bool = False
 ) -> Iterator[Shapes]:
     """With this as the first parameter's order, and each other order of up to `points` points."""
     own, *others = parameters.ordered.values()
     if not own.allows(first):
         return
     choices = [
-        [order for size in range(1, points + 1) for order in orders_of(size, ties=domain.ties)]
+        [
+            order
+            for size in range(1, points + 1)
+            for order in orders_of(size, ties=domain.ties, renumbered=renumbered)
+        ]
         for domain in others
     ]
     for orders in product([first], *choices):

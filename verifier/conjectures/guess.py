@@ -1,5 +1,7 @@
 """A user's function, as a predicate that the engines can test."""
 
+import sys
+import traceback
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -14,10 +16,21 @@ from verifier.engines.predicate import NOT_APPLICABLE, Finding, PredicateOnDomai
 
 _HOLDS = Finding(holds=True)
 _LONGEST_CASE = 600
+_ON_ASSERT = "return False, rather than assert, to give a counterexample"
 
 
 class FunctionError(Exception):
     """The user's function raised, or gave no answer. The message names the case."""
+
+
+def where_raised(error: BaseException) -> str:
+    """The last place in the user's own code, in brackets; or nothing."""
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        package = frame.f_globals.get("__name__", "").partition(".")[0]
+        if package not in ("verifier", "numpy", *sys.stdlib_module_names):
+            place = f" (in {frame.f_code.co_name}, line {line})"
+    return place
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +64,8 @@ class Guess(PredicateOnDomains):
             raise
         except (Exception, SystemExit) as error:
             given = ", ".join(f"{name}={value!r}" for name, value in case.items())
-            raised = " ".join(f"{type(error).__name__}: {error}".split())
+            said = _ON_ASSERT if isinstance(error, AssertionError) else " ".join(str(error).split())
+            raised = f"{type(error).__name__}{where_raised(error)}: {said}"
             raise FunctionError(
                 f"the function raised {raised}, when called with {given[:_LONGEST_CASE]}"
             ) from error

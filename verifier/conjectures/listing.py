@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 
-from verifier.conjectures.frames import cases_of, count_cases, shapes_on
+from verifier.conjectures.frames import ONE_NUMBERING, cases_of, count_cases, shapes_on
 from verifier.conjectures.method import Method, by_classes, classes_in_words, points_in_words
 from verifier.core.order import Preorder
 from verifier.domains.orders import Samples
@@ -139,7 +139,8 @@ class Listing(Method):
         families = self._families(boxes)
         if not self.parameters.has_classes:
             return families
-        return f"{classes_in_words(range(min(boxes), max(boxes) + 1))}; {families}"
+        classes = classes_in_words(range(min(boxes), max(boxes) + 1))
+        return f"{classes}; {families}" if families else classes
 
     def _families(self, boxes: Mapping[int, _Box], names: Sequence[str] = ()) -> str:
         names_by_family: dict[str, list[str]] = {}
@@ -150,19 +151,20 @@ class Listing(Method):
                 family = domain.family(str(max(sizes.values())))
             else:
                 family = f"{domain.family('s')}, where s is {by_classes(sizes)}"
-            names_by_family.setdefault(family, []).append(name)
+            if family:
+                names_by_family.setdefault(family, []).append(name)
         return "; ".join(f"{', '.join(own)}: {text}" for text, own in names_by_family.items())
 
     def _on_orders_in_words(self, fine: Mapping[int, _Box], wide: Mapping[int, _Box]) -> str:
         parameters = self.parameters
         domains = list(parameters.domains.values())
         if len(domains) == len(wide) == 1 and isinstance(domains[0], Samples):
-            return f"every labelling with {parameters.classes[0]} classes"
+            return f"every labelling with {parameters.classes[0]} classes; {ONE_NUMBERING}"
         parts = [self._with_classes(wide)]
         points = {classes: box.points for classes, box in wide.items()}
-        if len(set(points.values())) > 1 or len(parameters.ordered) > 1:
-            parts.insert(0, f"each order {points_in_words(points)}")
+        if len(set(points.values())) > 1:
+            parts.insert(0, f"orders {points_in_words(points)}")
         if any(fine[classes].sizes != box.sizes for classes, box in wide.items()):
             small = points_in_words({classes: box.points for classes, box in fine.items()})
             parts.append(f"on orders {small} also {self._families(fine, list(parameters.real))}")
-        return "; ".join(parts)
+        return "; ".join(filter(None, [*parts, ONE_NUMBERING]))

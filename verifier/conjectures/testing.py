@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from verifier.conjectures.declaring import Conjecture, conjecture
+from verifier.execution.own_claims import claims_in
 from verifier.execution.runner import lost_result
 from verifier.execution.testing import Place, record, run_as_test
 from verifier.results.record import Record
@@ -30,29 +31,41 @@ class ConjectureItem(pytest.Item):
         return self.path, code.co_firstlineno - 1 if code else 0, self.name
 
 
-def item_for(
+def items_for(
     collector: pytest.Module | pytest.Class, name: str, value: object
-) -> ConjectureItem | None:
-    """`None` unless the value is a conjecture that was made here, with or without marks."""
-    marks = []
-    # A mark takes anything but a function or a class as one more argument.
-    while type(value) is pytest.MarkDecorator and value.args:
-        *arguments, marked = value.args
-        marks.append(getattr(pytest.mark, value.name).with_args(*arguments, **value.kwargs))
-        value = marked
-    if type(value) is not Conjecture or _is_imported(value, collector.module.__name__):
-        return None
-    item = ConjectureItem.from_parent(collector, name=name)
-    item.claim = value
-    item.place = (collector.nodeid, _position(collector, name))
-    item.own_markers += getattr(value.predicate.function, "pytestmark", ())
-    for mark in marks:
-        item.add_marker(mark)
-    return item
+) -> list[pytest.Item]:
+    """For a conjecture that was made here, or for each in a list that has no name of its own."""
+    value, marks = _unwrapped(value)
+    namespace = vars(collector.obj)
+    items: list[pytest.Item] = []
+    for claim in claims_in(value):
+        if not isinstance(claim, Conjecture) or _is_imported(claim, collector.module.__name__):
+            continue
+        if claim is not value and any(claim is other for other in namespace.values()):
+            continue
+        own_name = name if claim is value else f"{name}[{claim.id}]"
+        item = ConjectureItem.from_parent(collector, name=own_name)
+        item.claim = claim
+        item.place = (collector.nodeid, list(namespace).index(name) if name in namespace else 0)
+        item.own_markers += getattr(claim.predicate.function, "pytestmark", ())
+        for mark in marks:
+            item.add_marker(mark)
+        items.append(item)
+    return items
 
 
-def _position(collector: pytest.Module | pytest.Class, name: str) -> int:
-    return next((at for at, own in enumerate(vars(collector.obj)) if own == name), 0)
+def _unwrapped(value: object) -> tuple[object, list[pytest.MarkDecorator]]:
+    """A mark takes anything but a function or a class as one more argument."""
+    if type(value) is staticmethod:
+        return _unwrapped(value.__func__)
+    if type(value) is not pytest.MarkDecorator or not value.args:
+        return value, []
+    *arguments, marked = value.args
+    inner, marks = _unwrapped(marked)
+    if not claims_in(inner):
+        return value, []
+    mark = getattr(pytest.mark, value.name).with_args(*arguments, **value.kwargs)
+    return inner, [*marks, mark]
 
 
 def _is_imported(claim: Conjecture, module_name: str) -> bool:
@@ -60,7 +73,7 @@ def _is_imported(claim: Conjecture, module_name: str) -> bool:
     home = sys.modules.get(claim.predicate.function.__module__)
     if home is None or home.__name__ == module_name:
         return False
-    return any(value is claim for value in vars(home).values())
+    return any(own is claim for value in vars(home).values() for own in claims_in(value))
 
 
 def outline(stored: Record) -> Conjecture:

@@ -45,12 +45,13 @@ class Distribution:
         object.__setattr__(self, "probabilities", tuple(exact))
 
     @classmethod
-    def from_counts(cls, counts: Sequence[int]) -> Self:
+    def from_counts(cls, counts: Sequence[int | Fraction]) -> Self:
         """Probabilities in proportion to `counts`."""
-        total = sum(counts)
+        exact = [rational(count, "a count") for count in counts]
+        total = sum(exact)
         if total <= 0:
             raise InputError("the counts must have a positive total")
-        return cls([Fraction(count, total) for count in counts])
+        return cls([count / total for count in exact])
 
     @property
     def classes(self) -> int:

@@ -74,7 +74,7 @@ class Domain(ABC, Generic[Value]):
         return self.listed(shape, size)
 
     def family(self, size: str) -> str:
-        """What `listed_up_to` gives, in words."""
+        """What `listed_up_to` gives, in words. Empty if the shape says it all."""
         return f"every {self.noun}"
 
 

@@ -34,6 +34,9 @@ class ClassCounts(SingleLabels):
     def listed(self, shape: Shape, size: int) -> range:
         return range(shape.classes, shape.classes + 1)
 
+    def family(self, size: str) -> str:
+        return ""
+
 
 _ONE = SingleLabels()
 

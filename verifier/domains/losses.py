@@ -86,6 +86,8 @@ class Losses(RealDomain[Loss]):
         return [loss for loss in usual_losses(shape.classes) if self.contains(loss, shape)]
 
     def family(self, size: str) -> str:
+        if size == "1":
+            return "the usual losses"
         return f"the usual losses, and every {self.noun} with whole costs up to {size}"
 
     def drawn(self, shape: Shape) -> SearchStrategy[Loss]:

@@ -87,7 +87,7 @@ class Alphas(Reals):
         return [Fraction(1, 2)]
 
     def family(self, size: str) -> str:
-        return f"1/2, and every α with a denominator up to {size}"
+        return "1/2" if size == "1" else f"every α with a denominator up to {size}"
 
     def drawn(self, shape: Shape) -> st.SearchStrategy[Fraction]:
         return strategies.alphas()
@@ -140,6 +140,8 @@ class WeightVectors(RealVectors):
         return (weight > 0 for weight in coordinates)
 
     def family(self, size: str) -> str:
+        if size == "1":
+            return "weights of 1"
         return f"every vector of whole weights from 1 to {size}"
 
     def drawn(self, shape: Shape) -> st.SearchStrategy[tuple[Fraction, ...]]:

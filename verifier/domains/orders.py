@@ -72,6 +72,9 @@ class Orders(OrderedDomain[Preorder]):
     def count(self, shape: Shape, size: int) -> int:
         return 1
 
+    def family(self, size: str) -> str:
+        return ""
+
     def drawn(self, shape: Shape) -> SearchStrategy[Preorder]:
         return self.drawn_orders(shape)
 

@@ -118,7 +118,7 @@ class _Reader(pickle.Pickler):
             self._refers_to(value, [value.func])
         elif isinstance(value, partial):
             self._refers_to(value, [value.func, value.args, value.keywords])
-        elif hasattr(type(value), "cache_info"):
+        elif hasattr(type(value), "cache_info") or hasattr(type(value), "__wrapped__"):
             self._refers_to(value, [getattr(value, "__wrapped__")])  # noqa: B009
         elif inspect.isroutine(value) or isinstance(value, type | ModuleType | np.ufunc):
             if id(value) not in self._seen:

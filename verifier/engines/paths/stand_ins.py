@@ -29,7 +29,8 @@ def _extreme(original: Callable[..., object], sign: int) -> Callable[..., object
             place: Term = original(range(len(items)), key=values.__getitem__)
             return items[place]
         signed = [sign * value for value in values]
-        if key is None:
+        # A whole number must stay one, since `/` makes a float of two of them.
+        if key is None and all(isinstance(value, Fraction) for value in values):
             return sign * unknown.least(signed)
         return items[unknown.place_of_least(signed)]
 
