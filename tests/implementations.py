@@ -17,6 +17,30 @@ def regression(X, y, w, increasing=True):
     return verifier.isotonic_regression(X if increasing else -X, y, w).values
 
 
+def quantile_by_table(x, y, w, level):
+    """Dynamic programming in floats, over the distinct x and the distinct targets."""
+    values = np.unique(y)
+    points = np.unique(x, return_inverse=True)[1]
+    residuals = y[:, None].astype(float) - values
+    costs = np.zeros((points.max() + 1, len(values)))
+    np.add.at(costs, points, w[:, None] * np.maximum(level * residuals, (level - 1) * residuals))
+    for at in range(1, len(costs)):
+        costs[at] += np.minimum.accumulate(costs[at - 1])
+    chosen = [len(values) - 1]
+    for row in costs[::-1]:
+        chosen.append(row[: chosen[-1] + 1].argmin())
+    return values[chosen[:0:-1]][points]
+
+
+@Supports(weights=True, zero_weights=True, ties=True, levels=True, decreasing=True, max_rows=300)
+def quantile(x, y, w, level, increasing=True):
+    """Halfway between the least and the greatest optimum, so that it is seldom the judge's own."""
+    x = x if increasing else -x
+    least = quantile_by_table(x, y, w, level)
+    greatest = -quantile_by_table(-x, -y, w, 1 - level)
+    return least / 2 + greatest / 2
+
+
 def classification(X, y, loss):
     return verifier.isotonic_classification(X, y, loss).greatest
 
@@ -48,6 +72,7 @@ def bayes(p, loss):
 RIGHT = [
     ("regression-1d", regression),
     ("regression", regression),
+    ("quantile-1d", quantile),
     ("classification", classification),
     ("distribution", distribution),
     ("extension", extension),
@@ -119,6 +144,45 @@ def greedy_pooling(X, y, w):
     return np.array([mean(name) for name in block])
 
 
+def mean_for_quantile(x, y, w, level):
+    return regression(x, y, w)
+
+
+def level_swapped(x, y, w, level):
+    return quantile(x, y, w, 1 - level)
+
+
+def level_cut_to_a_whole_percent(x, y, w, level):
+    return quantile(x, y, w, int(100 * level) / 100)
+
+
+def quantile_ignores_weights(x, y, w, level):
+    return quantile(x, y, np.ones(len(y)), level)
+
+
+def quantile_ties_not_pooled(x, y, w, level):
+    return quantile(np.argsort(np.argsort(x, kind="stable")), y, w, level)
+
+
+def ties_replaced_by_their_quantile(x, y, w, level):
+    """A mean of means is the mean, but a quantile of quantiles is no quantile."""
+    pooled = np.empty(len(y))
+    for value in np.unique(x):
+        tied = x == value
+        pooled[tied] = quantile(x[tied], y[tied], w[tied], level)
+    return quantile(x, pooled, w, level)
+
+
+def quantile_interpolated(x, y, w, level):
+    """Each block gets numpy's default quantile, which lies between two targets."""
+    fit = quantile_by_table(x, y, w, level)
+    return np.array([np.quantile(y[fit == value], level) for value in fit])
+
+
+def quantile_never_pools(x, y, w, level):
+    return np.array([quantile(x[x == at], y[x == at], w[x == at], level)[0] for at in x])
+
+
 def mode_for_quantile(X, y, loss):
     return distribution(X, y, len(loss)).argmax(axis=1) + 1
 
@@ -178,6 +242,14 @@ WRONG = [
     ("regression-1d", nan_at_zero_weight, "zero-weights"),
     ("regression", strict_dominance, "small-cases"),
     ("regression", greedy_pooling, "random-cases"),
+    ("quantile-1d", mean_for_quantile, "small-cases"),
+    ("quantile-1d", level_swapped, "small-cases"),
+    ("quantile-1d", level_cut_to_a_whole_percent, "levels"),
+    ("quantile-1d", quantile_ignores_weights, "weights"),
+    ("quantile-1d", quantile_ties_not_pooled, "ties"),
+    ("quantile-1d", ties_replaced_by_their_quantile, "ties"),
+    ("quantile-1d", quantile_interpolated, "small-cases"),
+    ("quantile-1d", quantile_never_pools, "small-cases"),
     ("classification", mode_for_quantile, "small-cases"),
     ("classification", alpha_swapped, "small-cases"),
     ("classification", distances_shrink_when_a_class_is_absent, "absent-classes"),

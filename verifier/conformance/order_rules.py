@@ -39,6 +39,11 @@ def ties_agree(X: Array, values: Array, slack: float = 0) -> bool:
     return are_close(one_of_each[groups], values, slack)
 
 
+def fit_rules(X: Array, fit: Array, slack: float) -> Rules:
+    yield "equal x must get equal fits", ties_agree(X, fit, slack)
+    yield "the fit must be monotone", is_monotone(X, fit, slack)
+
+
 def label_rules(X: Array, labels: Array, classes: int) -> Rules:
     yield "every label must be one of the classes", np.isin(labels, np.arange(classes) + 1).all()
     yield "equal x must get equal labels", ties_agree(X, labels)

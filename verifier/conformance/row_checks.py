@@ -24,7 +24,7 @@ _MOST_DRAWN_POINTS = 7
 _CROWD = 12
 
 
-def _small(inputs: Tables) -> Iterator[RowsCase]:
+def smallest_cases(inputs: Tables) -> Iterator[RowsCase]:
     most_rows = 3 if inputs.is_slow else 4
     for size in range(1, most_rows + 1):
         tables = _small_tables(size, inputs.most_features)
@@ -155,11 +155,9 @@ def _large(inputs: Tables) -> Iterator[RowsCase]:
     yield inputs.trend(min(20_000, most_rows), width=2, noise=0.2)
 
 
-BASICS = (
-    small_cases(_small),
-    random_cases(_drawn),
-    Check("ties", "when rows have equal x", _ties, needs="ties"),
-)
+RANDOM_CASES = random_cases(_drawn)
+TIES = Check("ties", "when rows have equal x", _ties, needs="ties")
+BASICS = (small_cases(smallest_cases), RANDOM_CASES, TIES)
 INVARIANCES = (
     Check("row-order", "whatever the order of the rows", _row_order),
     Check("duplicates", "whether a row is repeated or weighted", _duplicates),

@@ -36,6 +36,8 @@ class Supports:
     max_features: int = 8
     # Error allowed on top of rounding, as a share of the largest target.
     tolerance: float = 0.0
+    # For a quantile fit: levels other than the median.
+    levels: bool | None = None
 
     def __post_init__(self) -> None:
         if self.dtype not in ("float64", "float32"):

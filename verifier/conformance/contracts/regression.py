@@ -11,7 +11,7 @@ from verifier.conformance import row_checks
 from verifier.conformance.case import Arguments
 from verifier.conformance.contract import Check, Contract
 from verifier.conformance.judging import Demands, Precision, Rules, certify
-from verifier.conformance.order_rules import are_close, is_monotone, ties_agree
+from verifier.conformance.order_rules import are_close, fit_rules
 from verifier.conformance.row_cases import RowsCase
 from verifier.conformance.row_inputs import RowInputs
 from verifier.conformance.stored_input import StoredInput
@@ -42,17 +42,19 @@ class RegressionCase(RowsCase):
     def arguments(self) -> Arguments:
         return {"X": self.X, "y": self.y, "w": self.w}
 
+    def slack(self, precision: Precision) -> float:
+        return precision.slack(self.size, float(abs(self.y).max()))
+
     def demands(self, precision: Precision) -> Demands:
         X = self.oriented(self.X)
         fit = isotonic_regression(X, self.y, self.w)
         certify(fit.certificate)
-        slack = precision.slack(self.size, float(abs(self.y).max()))
+        slack = self.slack(precision)
         # A row of weight zero may get any value that keeps the fit monotone.
         weighted = self.w > 0
 
         def rules(answer: Array) -> Rules:
-            yield "equal x must get equal fits", ties_agree(X, answer, slack)
-            yield "the fit must be monotone", is_monotone(X, answer, slack)
+            yield from fit_rules(X, answer, slack)
             is_least = are_close(answer[weighted], fit.values[weighted], slack)
             yield "the fit must be the least-squares one", is_least
 
