@@ -7,7 +7,8 @@ from typing import ClassVar, Self, TypeAlias
 
 import numpy as np
 
-from verifier.conformance.judging import Demands, Precision
+from verifier.conformance.faults import Fault
+from verifier.conformance.judging import NO_ROWS, Demands, Precision, judge
 from verifier.conformance.stored_input import StoredInput
 from verifier.conformance.supports import Supports
 from verifier.core.exact import Array
@@ -20,7 +21,7 @@ Arguments: TypeAlias = dict[str, Array | int | float]
 class Case(ABC):
     # What `size` counts.
     unit: ClassVar[str] = "row"
-    # The arrays that hold labels. All others hold floats.
+    # The arrays that hold integers, named alike as fields and as arguments. The rest hold floats.
     label_fields: ClassVar[tuple[str, ...]] = ()
 
     @classmethod
@@ -39,7 +40,10 @@ class Case(ABC):
 
     @abstractmethod
     def demands(self, precision: Precision) -> Demands:
-        """Only what the theory does."""
+        """Only what the theory does. It is never asked of an empty case."""
+
+    def fault_in(self, received: object, precision: Precision) -> Fault | None:
+        return judge(self.demands(precision) if self.size > 0 else NO_ROWS, received)
 
     def options(self) -> dict[str, bool]:
         """The keyword arguments of the call."""

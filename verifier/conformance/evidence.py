@@ -8,9 +8,10 @@ from typing import Annotated, Self
 import msgspec
 
 from verifier.conformance.case import Case
+from verifier.conformance.contract import SomeCheck
 from verifier.conformance.contracts import contract_names, load_contract
 from verifier.conformance.faults import Fault, Kind, plain
-from verifier.conformance.judging import Precision, judge
+from verifier.conformance.judging import Precision
 from verifier.conformance.stored_input import StoredInput
 from verifier.conformance.supports import Supports
 from verifier.core.errors import CertificateError, UndecidedError, require
@@ -88,10 +89,14 @@ class ConformanceEvidence(Evidence):
         return replace(self, values=msgspec.structs.replace(self.values, **changes))
 
     @property
+    def _check(self) -> SomeCheck:
+        checks = load_contract(self.contract_name).checks
+        return next(check for check in checks if check.name == self.check_name)
+
+    @property
     def methods(self) -> Methods:
         methods = {RANDOM: (Verdict.SAMPLED, Verdict.REFUTED)}
-        checks = load_contract(self.contract_name).checks
-        if any(check.is_exhaustive for check in checks if check.name == self.check_name):
+        if self._check.is_exhaustive:
             methods[EXHAUSTIVE] = (Verdict.EXHAUSTED, Verdict.REFUTED)
         return methods
 
@@ -177,7 +182,8 @@ class ConformanceEvidence(Evidence):
 
     def _read_case(self, witness: JsonObject, dtype: str) -> Case:
         given = {name: value for name, value in witness.items() if name not in _OUTCOME}
-        case = load_contract(self.contract_name).case.read(StoredInput(given, dtype))
+        stored = StoredInput(given, dtype, may_be_empty=self._check.needs == "empty_input")
+        case = load_contract(self.contract_name).case.read(stored)
         require(case.to_json() == given, "the witness has more than its contract's input")
         return case
 
@@ -195,7 +201,7 @@ class ConformanceEvidence(Evidence):
 
 def _judge_again(case: Case, precision: Precision, witness: JsonObject) -> Fault:
     require("received" in witness, "the witness has no answer")
-    fault = judge(case.demands(precision), witness["received"])
+    fault = case.fault_in(witness["received"], precision)
     if fault is None:
         raise CertificateError("the recorded answer breaks no rule")
     is_as_stated = witness.get("expected") == plain(fault.expected)

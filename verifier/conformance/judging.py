@@ -47,6 +47,10 @@ class Demands:
     rules: Callable[[Array], Rules]
 
 
+# In JSON every empty answer is `[]`, however many columns it has.
+NO_ROWS = Demands(expected=[], shape=(0,), rules=lambda answer: iter(()))
+
+
 def judge(demands: Demands, received: object) -> Fault | None:
     # A wrong answer may be so large that sums of it overflow.
     with np.errstate(over="ignore", invalid="ignore"):

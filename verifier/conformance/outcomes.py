@@ -20,6 +20,7 @@ from verifier.conformance.session import Session
 from verifier.conformance.snippets import snippet
 from verifier.core.errors import InputError
 from verifier.results.builder import ResultBuilder
+from verifier.results.fields import counted
 from verifier.results.result import Result, Results
 from verifier.results.verdicts import Expected, Verdict
 
@@ -40,7 +41,7 @@ class Outcome:
         return EXHAUSTIVE if self._check.is_exhaustive and not tally.skipped else RANDOM
 
     def passed(self, tally: Tally) -> Result:
-        scope = f"{len(tally.seen):,} distinct inputs in {self._session.supports.dtype}"
+        scope = f"{counted(len(tally.seen), 'distinct input')} in {self._session.supports.dtype}"
         if tally.skipped:
             scope += f"; {tally.skipped:,} more were left out"
         method = self._method(tally)

@@ -35,11 +35,16 @@ class RowsCase(Case):
         distinct_rows = set(map(bytes, np.ascontiguousarray(self.X + 0.0)))
         if len(distinct_rows) < self.size:
             features.add("ties")
+        if self.size == 0:
+            features.add("empty_input")
         if not self.increasing:
             features.add("decreasing")
         return features
 
     def fits(self, supports: Supports) -> bool:
+        # A table with no rows has a declaration of its own, whatever `min_rows` is.
+        if self.size == 0:
+            return True
         has_few_features = self.X.shape[1] <= supports.max_features
         return has_few_features and supports.min_rows <= self.size <= supports.max_rows
 

@@ -145,6 +145,14 @@ def _square(inputs: Tables) -> Iterator[RowsCase]:
         yield inputs.from_table(X, inputs.rng.integers(1, CLASSES + 1, size))
 
 
+def _empty(inputs: Tables) -> Iterator[RowsCase]:
+    no_rows = np.arange(0)
+    case = inputs.from_table([0], [1]).with_rows(no_rows)
+    yield case
+    if inputs.supports.decreasing:
+        yield replace(case, increasing=False)
+
+
 def _few(inputs: Tables) -> Iterator[RowsCase]:
     return (inputs.random_case() for _ in inputs.rounds(16))
 
@@ -168,6 +176,8 @@ INVARIANCES = (
 )
 ABSENT_CLASSES = Check("absent-classes", "when some classes never occur", _absent_classes)
 SQUARE_INPUTS = Check("square-inputs", "with as many rows as features", _square)
+# For the contracts that answer at each training row. A model cannot be trained on nothing.
+EMPTY_INPUT = Check("empty-input", "on no rows, as an empty answer", _empty, needs="empty_input")
 STABILITY = stability(_few)
 LARGE_CASES = Check("large-cases", "on large inputs, against certified answers", _large)
 # All that fit rows with class labels.

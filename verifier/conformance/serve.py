@@ -16,20 +16,23 @@ import numpy as np
 _REFUSALS = (ValueError, NotImplementedError)
 
 
-def _array(numbers: list[object], dtype: str) -> np.ndarray:
-    """Labels come as JSON integers, and all other numbers with a decimal point."""
-    array = np.array(numbers)
-    return array.astype(np.int64 if array.dtype.kind == "i" else dtype)
+def _array(name: str, numbers: list[object], dtype: str) -> np.ndarray:
+    # JSON cannot tell a table with no rows from an empty vector.
+    if name == "X" and not numbers:
+        return np.empty((0, 1), dtype)
+    return np.array(numbers, dtype)
 
 
-def _reply(ask: Callable[..., object], line: str) -> dict[str, object]:
+def _reply(ask: Callable[..., object], labels: list[str], line: str) -> dict[str, object]:
     request = json.loads(line)
     del request["contract"]
     dtype = request.pop("dtype")
     options = {name: value for name, value in request.items() if isinstance(value, bool)}
     arguments = {name: value for name, value in request.items() if name not in options}
     originals = {
-        name: _array(value, dtype) for name, value in arguments.items() if isinstance(value, list)
+        name: _array(name, value, "int64" if name in labels else dtype)
+        for name, value in arguments.items()
+        if isinstance(value, list)
     }
     arguments |= {name: array.copy() for name, array in originals.items()}
     try:
@@ -54,7 +57,8 @@ def main() -> None:
     function = pickle.loads(base64.b64decode(setup["function"]))
     replies.write("{}\n")
     for line in sys.stdin:
-        replies.write(json.dumps(_reply(partial(call, function), line)) + "\n")
+        reply = _reply(partial(call, function), setup["labels"], line)
+        replies.write(json.dumps(reply) + "\n")
 
 
 if __name__ == "__main__":

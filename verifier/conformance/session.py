@@ -4,7 +4,7 @@ from verifier.conformance.case import Case
 from verifier.conformance.command import Implementation
 from verifier.conformance.contract import SomeContract
 from verifier.conformance.faults import Fault, Kind
-from verifier.conformance.judging import Precision, judge
+from verifier.conformance.judging import Precision
 from verifier.conformance.protocol import Answer, request_line
 from verifier.conformance.supports import Supports
 from verifier.conformance.workers import Worker
@@ -33,7 +33,7 @@ class Session:
         self.precision = Precision.of(supports)
         # The optional features of all inputs that were not refused.
         self.answered: set[str] = set()
-        self._worker = Worker(implementation, contract.call.run)
+        self._worker = Worker(implementation, contract.call.run, contract.case.label_fields)
         self._call_seconds = call_seconds
         self._deaths = 0
         self._has_hung = False
@@ -55,7 +55,7 @@ class Session:
                 received = again.received if isinstance(again, Fault) else again.value
                 cause = "the same input must get the same answer"
                 return Fault(Kind.UNSTABLE, cause, received, expected=answer.value)
-        return judge(case.demands(self.precision), answer.value)
+        return case.fault_in(answer.value, self.precision)
 
     def _ask(self, case: Case) -> Answer | Fault:
         self._worker.start()

@@ -10,6 +10,7 @@ from verifier.conformance.faults import plain
 from verifier.conformance.protocol import request_line
 from verifier.conformance.search import Failure
 from verifier.conformance.session import Session
+from verifier.core.exact import Array
 
 
 def snippet(session: Session, failure: Failure) -> str:
@@ -31,12 +32,17 @@ def _python_lines(session: Session, case: Case) -> list[str]:
     lines = ["import numpy as np", _import_line(session.implementation), ""]
     arguments = case.arguments()
     for name, value in arguments.items():
-        if isinstance(value, np.ndarray):
-            lines.append(f"{name} = np.array({value.tolist()}, dtype=np.{value.dtype})")
-        else:
-            lines.append(f"{name} = {value}")
+        lines.append(f"{name} = {_python_value(value)}")
     options = [f"{name}={value}" for name, value in case.options().items()]
     return [*lines, *session.contract.call.lines(list(arguments), options)]
+
+
+def _python_value(value: Array | float) -> str:
+    if not isinstance(value, np.ndarray):
+        return str(value)
+    if value.size == 0:
+        return f"np.empty({value.shape}, dtype=np.{value.dtype})"
+    return f"np.array({value.tolist()}, dtype=np.{value.dtype})"
 
 
 def _import_line(function: object) -> str:

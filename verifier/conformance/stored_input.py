@@ -16,11 +16,12 @@ Shape = TypeVar("Shape")
 
 @dataclass(frozen=True)
 class StoredInput:
-    """Each method raises `CertificateError` unless the field is there and is well formed. No array
-    that it gives is empty, and all floats are finite and in `dtype`."""
+    """Each method raises `CertificateError` unless the field is there and is well formed. All
+    floats are finite and in `dtype`."""
 
     fields: JsonObject
     dtype: str
+    may_be_empty: bool = False
 
     def value(self, name: str, shape: type[Shape]) -> Shape:
         require(name in self.fields, f"the witness has no {name}")
@@ -33,6 +34,8 @@ class StoredInput:
 
     def matrix(self, name: str, columns: int | None = None) -> Array:
         rows = self.value(name, list[list[float]])
+        if not rows:
+            return self._floats(name, np.empty((0, 1)))
         require(len(set(map(len, rows))) == 1, f"{name} must have rows of one length")
         require(columns in (None, len(rows[0])), f"{name} must have {columns} columns")
         return self._floats(name, np.array(rows))
@@ -48,7 +51,7 @@ class StoredInput:
         return decode(self.fields.get(name, default), bool)
 
     def _floats(self, name: str, numbers: Array) -> Array:
-        require(numbers.size > 0, f"{name} is empty")
+        require(numbers.size > 0 or (self.may_be_empty and len(numbers) == 0), f"{name} is empty")
         with np.errstate(over="ignore"):
             rounded = numbers.astype(self.dtype)
         is_held = np.isfinite(rounded).all() and (rounded == numbers).all()

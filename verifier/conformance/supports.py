@@ -38,6 +38,8 @@ class Supports:
     tolerance: float = 0.0
     # For a quantile fit: levels other than the median.
     levels: bool | None = None
+    # Whether a fit of no rows must be an empty answer.
+    empty_input: bool = False
 
     def __post_init__(self) -> None:
         if self.dtype not in ("float64", "float32"):

@@ -51,12 +51,16 @@ def _pickled(function: object, by_value: bool) -> str:
 class Worker:
     """To be started before each request, since the last one may have ended it."""
 
-    def __init__(self, implementation: Implementation, call: Callable[..., object]) -> None:
-        """`call` is the contract's way to ask a Python implementation."""
+    def __init__(
+        self, implementation: Implementation, call: Callable[..., object], labels: Sequence[str]
+    ) -> None:
+        """`call` is the contract's way to ask a Python implementation, and `labels` names the
+        arguments that are arrays of integers."""
         if not isinstance(implementation, Command) and not callable(implementation):
             raise InputError("the implementation must be a function or a Command")
         self._implementation = implementation
         self._call = call
+        self._labels = labels
         self._child: Child | None = None
         self._resources = ExitStack()
 
@@ -72,6 +76,7 @@ class Worker:
     def _serve(self, function: Callable[..., object]) -> None:
         setup = {
             "path": sys.path,
+            "labels": self._labels,
             "function": _pickled(function, by_value=not _is_importable(function)),
             # A contract's module imports the solvers and Hypothesis, which are slow to load.
             "call": _pickled(self._call, by_value=True),

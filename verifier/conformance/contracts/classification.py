@@ -11,7 +11,7 @@ from verifier.conformance.judging import Demands, Precision, Rules, certify, fra
 from verifier.conformance.loss_matrices import LossInputs, read_loss_matrix
 from verifier.conformance.order_rules import label_rules
 from verifier.conformance.row_cases import RowsCase
-from verifier.conformance.row_checks import ON_LABELS
+from verifier.conformance.row_checks import EMPTY_INPUT, ON_LABELS
 from verifier.conformance.row_inputs import RowInputs
 from verifier.conformance.stored_input import StoredInput
 from verifier.core.exact import Array
@@ -74,5 +74,5 @@ CONTRACT = Contract(
     source="Kotłowski and Słowiński, problem (15) and Theorem 10",
     case=ClassificationCase,
     inputs=ClassificationInputs,
-    checks=ON_LABELS,
+    checks=(*ON_LABELS, EMPTY_INPUT),
 )

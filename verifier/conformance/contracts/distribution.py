@@ -8,7 +8,7 @@ from verifier.conformance.contract import Contract
 from verifier.conformance.judging import Demands, Precision, Rules, certify
 from verifier.conformance.order_rules import are_close, is_monotone
 from verifier.conformance.row_cases import RowsCase
-from verifier.conformance.row_checks import ON_LABELS
+from verifier.conformance.row_checks import EMPTY_INPUT, ON_LABELS
 from verifier.conformance.row_inputs import RowInputs
 from verifier.conformance.stored_input import StoredInput
 from verifier.conformance.supports import Supports
@@ -72,5 +72,5 @@ CONTRACT = Contract(
     source="Kotłowski and Słowiński, equations (12), (13) and Theorem 5",
     case=DistributionCase,
     inputs=DistributionInputs,
-    checks=ON_LABELS,
+    checks=(*ON_LABELS, EMPTY_INPUT),
 )

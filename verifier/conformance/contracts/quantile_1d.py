@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from itertools import product, starmap
+from itertools import cycle, product, starmap
 from typing import Self
 
 import numpy as np
@@ -25,7 +25,8 @@ from verifier.reference.pinball import QuantileProblem, Row
 
 _MEDIAN = 0.5
 _QUARTILES = (_MEDIAN, 0.25, 0.75)
-_USUAL_LEVELS = (*_QUARTILES, _MEDIAN, 0.1, 0.9)
+# Seven, so that they keep step with no other cycle in a check.
+_USUAL_LEVELS = (*_QUARTILES, _MEDIAN, 0.1, 0.9, _MEDIAN)
 # Near the ends, near the median, and where a share of the rows meets the level but for rounding.
 _AWKWARD_LEVELS = (0.001, 0.999, 0.05, 0.95, 0.499, 0.501, 1 / 3, 2 / 3, 0.2, 0.7)
 _LONG_RUN = 60
@@ -80,6 +81,12 @@ class QuantileCase(Regression1dCase):
 
 
 class QuantileInputs(Regression1dInputs):
+    """Takes the levels in turn. The median is first, since no refusal of it is excused."""
+
+    def __init__(self, supports: Supports, rng: np.random.Generator) -> None:
+        super().__init__(supports, rng)
+        self._levels = cycle(self.declared_levels(_USUAL_LEVELS))
+
     @classmethod
     def left_out(cls, supports: Supports) -> list[str]:
         parts = super().left_out(supports)
@@ -91,8 +98,7 @@ class QuantileInputs(Regression1dInputs):
         return [_MEDIAN] if self.supports.levels is False else levels
 
     def case(self, X: Array, y: Array, classes: int) -> QuantileCase:
-        level = float(self.rng.choice(self.declared_levels(_USUAL_LEVELS)))
-        return QuantileCase(X=X, y=y, w=np.ones(len(y)), level=level)
+        return QuantileCase(X=X, y=y, w=np.ones(len(y)), level=next(self._levels))
 
 
 def _at_level(case: RowsCase, level: float) -> QuantileCase:
@@ -127,6 +133,7 @@ CONTRACT = Contract(
         Check("levels", "at levels near 0, 1/2 and 1, and between", _levels, needs="levels"),
         *row_checks.INVARIANCES,
         regression.SCALES,
+        row_checks.EMPTY_INPUT,
         row_checks.STABILITY,
         row_checks.LARGE_CASES,
     ),

@@ -31,7 +31,8 @@ class RegressionCase(RowsCase):
     def read(cls, stored: StoredInput) -> Self:
         X = cls.read_features(stored)
         w = stored.vector("w", len(X))
-        require(w.min() >= 0 and w.max() > 0, "no weight may be negative, and not all zero")
+        are_weights = len(w) == 0 or (w.min() >= 0 and w.max() > 0)
+        require(are_weights, "no weight may be negative, and not all zero")
         increasing = stored.option("increasing", default=True)
         return cls(X=X, y=stored.vector("y", len(X)), w=w, increasing=increasing)
 
@@ -142,6 +143,7 @@ CONTRACT = Contract(
         *row_checks.INVARIANCES,
         SCALES,
         row_checks.SQUARE_INPUTS,
+        row_checks.EMPTY_INPUT,
         row_checks.STABILITY,
         row_checks.LARGE_CASES,
     ),
