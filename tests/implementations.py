@@ -5,6 +5,7 @@ import os
 import time
 
 import numpy as np
+import ordinal_implementations
 
 import verifier
 from verifier.conformance import Supports
@@ -79,6 +80,7 @@ RIGHT = [
     ("bayes", bayes),
     ("estimator", estimator),
     ("estimator", regressor),
+    ("ordinal-model", ordinal_implementations.Cumulative),
 ]
 
 
@@ -257,6 +259,7 @@ WRONG = [
     ("extension", prediction_outside_the_classes, "small-cases"),
     ("bayes", bayes_takes_the_mode, "small-cases"),
     ("estimator", FallingEstimator, "small-cases"),
+    *(("ordinal-model", model, check) for model, check in ordinal_implementations.WRONG),
 ]
 _CALLS = itertools.count()
 

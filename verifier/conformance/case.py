@@ -8,13 +8,16 @@ from typing import ClassVar, Self, TypeAlias
 import numpy as np
 
 from verifier.conformance.faults import Fault
-from verifier.conformance.judging import NO_ROWS, Demands, Precision, judge
+from verifier.conformance.judging import NO_ROWS, Demands, JsonDemands, Precision, judge
 from verifier.conformance.stored_input import StoredInput
 from verifier.conformance.supports import Supports
 from verifier.core.exact import Array
 from verifier.core.json_object import JsonObject
 
 Arguments: TypeAlias = dict[str, Array | int | float]
+# The names of the answers to a case that makes two requests.
+FIRST = "first"
+SECOND = "second"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -39,11 +42,15 @@ class Case(ABC):
         """By their names in a request, in the order of the call."""
 
     @abstractmethod
-    def demands(self, precision: Precision) -> Demands:
+    def demands(self, precision: Precision) -> Demands | JsonDemands:
         """Only what the theory does. It is never asked of an empty case."""
 
     def fault_in(self, received: object, precision: Precision) -> Fault | None:
         return judge(self.demands(precision) if self.size > 0 else NO_ROWS, received)
+
+    def requests(self) -> list[Self]:
+        """The calls to make: this one, or two whose answers are judged together."""
+        return [self]
 
     def options(self) -> dict[str, bool]:
         """The keyword arguments of the call."""

@@ -118,12 +118,7 @@ class ConformanceEvidence(Evidence):
         values = self.values
         blocks: list[Block] = []
         if self.witness is not None:
-            # An answer may be any JSON object, and must not be taken for an order to draw.
-            shown = {
-                name: inline(value) if isinstance(value, dict) else value
-                for name, value in self.witness.items()
-            }
-            blocks.append(Witness(case_blocks(shown)))
+            blocks.append(Witness(case_blocks(_flattened(self.witness))))
         blocks.append(
             fields(
                 known_because=values.known_because,
@@ -197,6 +192,17 @@ class ConformanceEvidence(Evidence):
         without_history = re.sub(r", shrunk from [0-9,]+\)\Z", ")", stated)
         require(without_history == honest, f"the result misstates its headline, which is {honest}")
         return {"headline"} if stated == honest else set()
+
+
+def _flattened(parts: JsonObject, prefix: str = "") -> JsonObject:
+    """Each part of an answer under a name of its own, so none is taken for an order to draw."""
+    flat: JsonObject = {}
+    for name, value in parts.items():
+        if isinstance(value, dict) and value:
+            flat |= _flattened(value, f"{prefix}{name} ")
+        else:
+            flat[prefix + name] = value
+    return flat
 
 
 def _judge_again(case: Case, precision: Precision, witness: JsonObject) -> Fault:

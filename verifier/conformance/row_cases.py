@@ -92,6 +92,8 @@ class RowsCase(Case):
 class PredictionCase(RowsCase):
     """Asks about the training rows, and then about the `probes`."""
 
+    lowest_label: ClassVar[int] = 1
+
     probes: Array
 
     @classmethod
@@ -101,7 +103,7 @@ class PredictionCase(RowsCase):
         require(np.array_equal(X_new[: len(X)], X), "X_new must start with the training rows")
         return cls(
             X=X,
-            y=stored.labels("y", len(X)),
+            y=stored.labels("y", len(X), lowest=cls.lowest_label),
             probes=X_new[len(X) :],
             increasing=stored.option("increasing", default=True),
         )

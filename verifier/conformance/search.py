@@ -89,5 +89,6 @@ def _try_case(session: Session, check: SomeCheck, case: Case, tally: Tally) -> N
 
 
 def _fingerprint(case: Case) -> bytes:
-    values = [*case.arguments().values(), *case.options().values()]
+    values = [value for request in case.requests() for value in request.arguments().values()]
+    values += case.options().values()
     return b"|".join(np.asarray(value).tobytes() for value in values)

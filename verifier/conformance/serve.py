@@ -41,10 +41,16 @@ def _reply(ask: Callable[..., object], labels: list[str], line: str) -> dict[str
         key = "refused" if isinstance(error, _REFUSALS) else "error"
         return {key: f"{type(error).__name__}: {error}"}
     changed = [name for name in originals if not np.array_equal(originals[name], arguments[name])]
+    return {"result": _as_json(result), "changed": changed}
+
+
+def _as_json(result: object) -> object:
+    if isinstance(result, dict):
+        return {str(name): _as_json(part) for name, part in result.items() if part is not None}
     try:
-        return {"result": np.asarray(result, dtype=np.float64).tolist(), "changed": changed}
+        return np.asarray(result, dtype=np.float64).tolist()
     except Exception:
-        return {"result": repr(result), "changed": changed}
+        return repr(result)
 
 
 def main() -> None:

@@ -1,6 +1,6 @@
 """One implementation under one contract: asking it, and judging what comes back."""
 
-from verifier.conformance.case import Case
+from verifier.conformance.case import FIRST, SECOND, Case
 from verifier.conformance.command import Implementation
 from verifier.conformance.contract import SomeContract
 from verifier.conformance.faults import Fault, Kind
@@ -58,6 +58,17 @@ class Session:
         return case.fault_in(answer.value, self.precision)
 
     def _ask(self, case: Case) -> Answer | Fault:
+        answers = []
+        for request in case.requests():
+            reply = self._ask_once(request)
+            if isinstance(reply, Fault):
+                return reply
+            answers.append(reply.value)
+        if len(answers) == 1:
+            return Answer(answers[0])
+        return Answer(dict(zip((FIRST, SECOND), answers, strict=True)))
+
+    def _ask_once(self, case: Case) -> Answer | Fault:
         self._worker.start()
         request = request_line(self.contract.name, self.supports.dtype, case)
         seconds = min(self._call_seconds, seconds_left())

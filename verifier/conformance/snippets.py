@@ -1,6 +1,7 @@
 """A failure as a few lines for a bug report, which need nothing of ours."""
 
 import shlex
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -14,12 +15,13 @@ from verifier.core.exact import Array
 
 
 def snippet(session: Session, failure: Failure) -> str:
+    requests = failure.case.requests()
     if isinstance(session.implementation, Command):
-        request = request_line(session.contract.name, session.supports.dtype, failure.case)
-        program = shlex.join(session.implementation.arguments)
-        lines = [f"printf '%s\\n' {shlex.quote(request)} | {program}"]
+        lines = [_shell_line(session, session.implementation, requests)]
     else:
-        lines = _python_lines(session, failure.case)
+        lines = ["import numpy as np", _import_line(session.implementation)]
+        for request in requests:
+            lines += ["", *_python_lines(session, request)]
     fault = failure.fault
     lines.append(f"# {fault.cause}")
     if fault.expected is not None:
@@ -28,8 +30,13 @@ def snippet(session: Session, failure: Failure) -> str:
     return "\n".join(lines)
 
 
+def _shell_line(session: Session, command: Command, requests: Sequence[Case]) -> str:
+    lines = [request_line(session.contract.name, session.supports.dtype, case) for case in requests]
+    return f"printf '%s\\n' {shlex.join(lines)} | {shlex.join(command.arguments)}"
+
+
 def _python_lines(session: Session, case: Case) -> list[str]:
-    lines = ["import numpy as np", _import_line(session.implementation), ""]
+    lines = []
     arguments = case.arguments()
     for name, value in arguments.items():
         lines.append(f"{name} = {_python_value(value)}")

@@ -40,11 +40,11 @@ class StoredInput:
         require(columns in (None, len(rows[0])), f"{name} must have {columns} columns")
         return self._floats(name, np.array(rows))
 
-    def labels(self, name: str, length: int, classes: int = MAX_CLASSES) -> Array:
+    def labels(self, name: str, length: int, classes: int = MAX_CLASSES, lowest: int = 1) -> Array:
         labels = self.value(name, list[int])
         require(len(labels) == length, f"{name} must have {length} values")
-        are_classes = all(1 <= label <= classes for label in labels)
-        require(are_classes, f"the labels in {name} must run from 1 to {classes}")
+        are_classes = all(lowest <= label <= classes for label in labels)
+        require(are_classes, f"the labels in {name} must run from {lowest} to {classes}")
         return np.array(labels, np.int64)
 
     def option(self, name: str, default: bool) -> bool:

@@ -40,6 +40,12 @@ class Supports:
     levels: bool | None = None
     # Whether a fit of no rows must be an empty answer.
     empty_input: bool = False
+    # For an ordinal model: just two classes, a lowest label other than 1, labels that skip a
+    # number, and data on which a likelihood may have no maximum.
+    two_classes: bool | None = None
+    shifted_labels: bool | None = None
+    label_gaps: bool | None = None
+    separable_data: bool | None = None
 
     def __post_init__(self) -> None:
         if self.dtype not in ("float64", "float32"):

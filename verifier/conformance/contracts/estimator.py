@@ -61,9 +61,7 @@ class EstimatorCase(PredictionCase):
 
     def demands(self, precision: Precision) -> Demands:
         points = self.oriented(self.points)
-        # Boosters add up their trees in float32 whatever they are given.
-        share = 64 * float(np.finfo(np.float32).eps) + precision.tolerance
-        slack = share * float(self.y.max())
+        slack = precision.model_slack() * float(self.y.max())
 
         def rules(answer: Array) -> Rules:
             never_fall = is_monotone(points, answer, slack)
