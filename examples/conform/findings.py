@@ -7,6 +7,8 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
+import ordinal_models
+
 from verifier.conformance import Command, Supports, adapters, check_implementation
 from verifier.results.blocks import Witness
 from verifier.results.text import block_lines
@@ -28,6 +30,11 @@ RUNS = [
     ("xgboost", adapters.XGBoost, "estimator", {}),
     ("catboost", adapters.CatBoost, "estimator", {}),
     ("isodistrreg", ISODISTRREG, "distribution", {}),
+    ("mord", ordinal_models.mord_all_thresholds, "ordinal-model", {}),
+    ("mord", ordinal_models.mord_immediate_thresholds, "ordinal-model", {}),
+    ("mord", ordinal_models.mord_squared_error, "ordinal-model", {}),
+    ("statsmodels", ordinal_models.OrderedLogit, "ordinal-model", {}),
+    ("statsmodels", ordinal_models.OrderedProbit, "ordinal-model", {}),
 ]
 
 
@@ -61,8 +68,9 @@ print(
     "isodistrreg is approximate by design, so it runs with a tolerance of 0.001 and up "
     "to 1,000 rows."
 )
+print("mord refuses labels that skip a number, so it runs without them.")
 for library, implementation, contract, changes in RUNS:
-    supports = replace(implementation.supports, **changes)
+    supports = replace(Supports.of(implementation), **changes)
     results = check_implementation(implementation, contract, supports=supports)
     options = "".join(f", {name}={value}" for name, value in changes.items())
     print(
