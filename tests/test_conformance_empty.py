@@ -54,6 +54,12 @@ def test_empty_arguments_keep_their_shape_and_type_and_a_refusal_fails(contract)
     assert recheck(as_stored(result)).verdict == "undecided"
 
 
+def test_a_refusal_is_undecided_if_empty_input_is_only_tried():
+    tried = Supports(empty_input=None)
+    result = run_one(lambda x, y, w: y.max(), "regression-1d", "empty-input", supports=tried)
+    assert (result.verdict, "--supports empty_input=no" in result.scope) == ("undecided", True)
+
+
 def test_an_empty_answer_passes_whatever_the_fewest_rows():
     supports = Supports(empty_input=True, min_rows=5, decreasing=True)
     result = run_one(

@@ -20,6 +20,7 @@ from verifier.conformance.judging import Precision
 from verifier.conformance.ordinal_cases import OrdinalCase
 from verifier.conformance.ordinal_inputs import OrdinalInputs
 from verifier.conformance.ordinal_tables import classes_overlap, is_clearly_separated, is_trainable
+from verifier.conformance.run import Suite
 
 PROGRAM = f"""
 import json, sys
@@ -42,8 +43,13 @@ def case_on_a_line(x, y, **fields):
     return OrdinalCase(X=column(x), y=np.array(y), probes=column([]), **fields)
 
 
-def broken_rule(case, answer):
-    fault = case.fault_in(answer, Precision.of(Supports()))
+def cases_of(name, **declared):
+    (check,) = (check for check in CONTRACT.checks if check.name == name)
+    return list(check.cases(OrdinalInputs(Supports(**declared), np.random.default_rng(0))))
+
+
+def broken_rule(case, answer, **declared):
+    fault = case.fault_in(answer, Precision.of(Supports(**declared)))
     return "none" if fault is None else fault.cause
 
 
@@ -86,6 +92,26 @@ def uniform(columns):
 def test_the_rules_on_one_answer(changes, rule):
     answer = {"predictions": [5, 3], "probabilities": uniform(2)} | changes
     assert rule in broken_rule(case_on_a_line([0, 1], [3, 5]), answer)
+
+
+def test_negative_labels_are_not_taken_for_classes_that_start_at_one():
+    answer = {"predictions": [-1, 2], "probabilities": uniform(2)}
+    assert broken_rule(case_on_a_line([0, 1], [-1, 2]), answer) == "none"
+
+
+def test_small_falls_from_class_to_class_add_up():
+    y = np.repeat([1, 2, 3], 10)
+    probabilities = np.repeat([[0.6, 0.4, 0], [0.8, 0.2, 0], [1, 0, 0]], 10, axis=0)
+    answer = {"predictions": y, "probabilities": probabilities}
+    assert "must follow the order" in broken_rule(case_on_a_line(y, y), answer)
+
+
+def test_a_declared_tolerance_allows_more_between_two_fits():
+    case = case_on_a_line([0, 0, 1, 1], [1, 2, 1, 2], second_order=np.arange(4))
+    first = {"predictions": case.y, "probabilities": [[0.5, 0.5]] * 4}
+    answers = {"first": first, "second": first | {"probabilities": [[0.485, 0.515]] * 4}}
+    assert broken_rule(case, answers) != "none"
+    assert broken_rule(case, answers, tolerance=0.01) == "none"
 
 
 @pytest.mark.parametrize(
@@ -188,6 +214,21 @@ def test_tight_limits_never_give_an_input_outside_the_contract():
     case = case_on_a_line([0, 1], [1, 2])
     assert case.fits(Supports())
     assert not replace(case, X=np.eye(2), probes=np.empty((0, 2))).fits(Supports())
+
+
+def test_shrinking_never_leaves_the_contract():
+    simpler = list(case_on_a_line([0, 0, 1, 1], [1, 2, 1, 2]).simpler())
+    assert {case.flaw() for case in simpler} == {None}
+
+
+def test_the_inputs_follow_the_declarations():
+    assert not any("ties" in case.needs() for case in cases_of("scales", ties=False))
+    assert abs(cases_of("far-rows")[0].probes).max() <= 1e4
+    assert abs(cases_of("far-rows", extremes=True)[0].probes).max() > 1e29
+    # With fewer rows the order is not judged, so the check must not be said to pass.
+    assert cases_of("class-order", max_rows=19) == []
+    random_model = Suite(print, "ordinal-model", supports=Supports(deterministic=False))
+    assert "row-order" not in [check.name for check in random_model.checks]
 
 
 def test_a_model_that_refuses_gaps_is_told_what_to_declare():

@@ -39,7 +39,7 @@ class Supports:
     # For a quantile fit: levels other than the median.
     levels: bool | None = None
     # Whether a fit of no rows must be an empty answer.
-    empty_input: bool = False
+    empty_input: bool | None = False
     # For an ordinal model: just two classes, a lowest label other than 1, labels that skip a
     # number, and data on which a likelihood may have no maximum.
     two_classes: bool | None = None
