@@ -219,6 +219,29 @@ def test_a_proof_covers_every_numbering_or_says_that_it_does_not():
         assert "in one numbering" in claim.check(method).scope(choose_settings())
 
 
+def test_the_listed_cases_are_those_of_the_scope():
+    seen = set()
+
+    def record(first: Poset, second: Poset, x: Alpha):
+        seen.add((first, second, x))
+        return True
+
+    claim = conjecture("A guess.")(record)
+    found = run_check(claim, claim.check("exhaustive"), choose_settings(max_points=4))
+    assert "up to 4 points; x: 1/2; on orders up to 3 points also x: every α" in found.scope
+    assert "with a denominator up to 2" not in found.scope
+    denominator = int(found.scope.partition("denominator up to ")[2].partition(";")[0])
+    alphas = {Fraction(top, low) for low in range(2, denominator + 1) for top in range(1, low)}
+    assert len(seen) == found.cases == 24**2 + 8**2 * (len(alphas) - 1)
+
+
+def test_a_proof_on_small_orders_does_not_excuse_the_other_methods():
+    def rare(order: Poset, x: Alpha):
+        return x < 1 if x == NEEDLE else None
+
+    assert list(verdicts(rare).values()) == ["undecided", "undecided", "proved"]
+
+
 def test_each_order_is_its_own():
     def alike(first: Preorder, second: Poset):
         assert type(second) is Poset

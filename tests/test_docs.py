@@ -18,7 +18,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXIT_CODES = {
     "README.md": [0],
     "audit.md": [1, 0],
-    "conformance.md": [1],
+    "conformance.md": [1, 1],
     "conjectures.md": [1, 1, 0, 0],
     "learning.md": [1, 0, 1],
     "losses.md": [1, 1, 1, 0, 0, 1],

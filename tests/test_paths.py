@@ -9,12 +9,14 @@ import math
 import operator
 import os
 import random
+import re
 import time
 from fractions import Fraction as F
 from typing import NamedTuple
 
 import numpy as np
 import pytest
+import z3
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -22,6 +24,7 @@ import verifier
 from verifier import Distribution, Loss, Preorder, Sample, conjecture, reference
 from verifier.conjectures import exploring
 from verifier.domains import Alpha, DominatingPair, MonotoneLoss, Targets, Weights
+from verifier.engines.paths.constraints import Constraints
 from verifier.engines.settings import choose_settings
 
 
@@ -57,7 +60,7 @@ OPERATIONS = [
     lambda x, y: (-x, +x, abs(y), bool(x), x**3, x**0, y**-2),
     lambda x, y: (math.floor(x), math.ceil(x), int(x), math.trunc(y), round(y), round(x / 4, 1)),
     lambda x, y: (max(x, y, 1), min([x, y]), max([0, 1], key=lambda at: (x, y)[at])),
-    lambda x, y: (min(1 / x, y / x), F(x, y), F(x), isinstance(x, F)),
+    lambda x, y: (min(1 / x, y / x), abs(y / x), F(x, y), F(x), isinstance(x, F)),
     lambda x, y: 1 / (2 * x) + y / x - x / (x + y) * (1 / y) / (3 / (y - 5)),
     lambda x, y: (x < math.inf, x > -math.inf, x == math.inf, x <= 0.5),
     lambda x, y: (np.array([x, y]).max(), np.int64(2) * x, x * np.int64(2), sorted([x, y, 0])),
@@ -339,9 +342,31 @@ def test_an_irrational_counterexample_is_neither_proved_nor_refuted():
     assert "irrational" in outcome.reason
 
 
-def test_giving_up_is_undecided(monkeypatch):
-    monkeypatch.setattr("verifier.engines.paths.constraints.Constraints._attempts", lambda *_: [])
-    assert of_alpha(lambda x: 8 * x**3 != 1).verdict == "undecided"
+def test_giving_up_never_rules_a_path_out(monkeypatch):
+    """Here the nonlinear solvers answer only if a parameter is fixed, and then say no."""
+    ask = Constraints._ask
+
+    def feeble(self, solver):
+        if solver is self._solver:
+            return ask(self, solver)
+        is_fixed = re.search(r"\(assert \(= (x\d |[^x]* x\d\)\))", solver.sexpr())
+        return z3.unsat if is_fixed else z3.unknown
+
+    monkeypatch.setattr(Constraints, "_ask", feeble)
+
+    def guess(x: Alpha, y: Alpha):
+        return x > F(3, 4) or 8 * x * x * y != 1
+
+    outcome = explored(guess)
+    assert outcome.verdict == "undecided"
+    assert "gave up" in outcome.reason
+
+
+def test_only_signs_are_multiplied():
+    def guess(x: Alpha, y: F):
+        return x * y > 0 if y != 0 else None
+
+    assert explored(guess).verdict == "refuted"
 
 
 def test_an_exception_on_a_rare_path_names_its_case():
