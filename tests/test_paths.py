@@ -364,7 +364,7 @@ def test_giving_up_never_rules_a_path_out(monkeypatch):
 
 def test_only_signs_are_multiplied():
     def guess(x: Alpha, y: F):
-        return x * y > 0 if y != 0 else None
+        return x * y >= 0 if y != 0 else None
 
     assert explored(guess).verdict == "refuted"
 
