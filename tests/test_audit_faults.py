@@ -130,15 +130,15 @@ FAULTS = {
         "missing",
     ),
     "bound-forgets-other-trees": (
-        "decision.py",
-        "floor = total + sum(map(_lowest, others))",
+        "branching.py",
+        "floor = total + sum(map(lowest, others))",
         "floor = total",
         "sum",
     ),
     "pieces-come-highest-first": (
         "pieces.py",
-        "key=itemgetter(0))",
-        "key=itemgetter(0), reverse=True)",
+        "trees.append(sorted(pieces, key=itemgetter(0))",
+        "trees.append(sorted(pieces, key=itemgetter(0), reverse=True)",
         "overlap",
     ),
     "only-sure-falls-are-suspects": (

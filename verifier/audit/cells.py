@@ -111,6 +111,12 @@ class Cells:
         value = _plainest(float(lows[cell]), float(highs[cell]))
         return float(min(math.ceil(value), highs[cell])) if self.integer else value
 
+    def plain(self, value: float) -> float:
+        """A value of the domain as the plainest of its cell."""
+        if math.isnan(value):
+            return value
+        return self.value_in(1 << int(self._cells_of(np.array([value]))[0]))
+
     def holds(self, mask: int, values: Array) -> Array:
         cells = np.where(np.isnan(values), self.count, self._cells_of(values))
         return np.isin(cells, list(members(mask))) & self.admits(values)

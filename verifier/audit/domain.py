@@ -35,10 +35,10 @@ class Domain:
 
 
 def all_cells(model: Model, domains: Mapping[int, Domain]) -> Sequence[Cells]:
-    return [_cells(model, at, domains.get(at, Domain())) for at in range(len(model.names))]
+    return [cells_of(model, at, domains.get(at, Domain())) for at in range(len(model.names))]
 
 
-def _cells(model: Model, feature: int, domain: Domain) -> Cells:
+def cells_of(model: Model, feature: int, domain: Domain) -> Cells:
     name = shown(model.names[feature])
     if feature in model.categories:
         categories = model.categories[feature]

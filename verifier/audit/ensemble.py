@@ -1,9 +1,12 @@
 """The one form of a tree ensemble. Each library's split rule becomes "left if x ≤ t" on doubles."""
 
 from collections.abc import Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,6 +35,10 @@ class Tree:
     categories: Mapping[int, frozenset[int]] = field(default_factory=dict)
     weight: float = 1.0
     output: int = 0
+    # The weight of the training rows at each node, if the model keeps it. Only leaves are read.
+    cover: Array | None = None
+    # Whether it has the splits of the tree before it, as the outputs of one tree of vectors do.
+    is_twin: bool = False
 
     @property
     def is_whole(self) -> bool:
@@ -74,6 +81,7 @@ class Ensemble:
     ) -> None:
         if not trees or not all(tree.is_whole for tree in trees):
             raise ValueError("it has no trees, or a tree whose lists differ in length")
+        self.trees = trees
         self.features = features
         self.scale = scale
         self.marker = marker
@@ -141,6 +149,31 @@ class Ensemble:
     @property
     def output_count(self) -> int:
         return int(self.outputs.max()) + 1
+
+    @cached_property
+    def twins(self) -> list[range]:
+        """For each tree, the run of trees that share its splits."""
+        firsts = [at for at, tree in enumerate(self.trees) if at == 0 or not tree.is_twin]
+        runs = [range(first, end) for first, end in pairwise([*firsts, len(self.trees)])]
+        return [run for run in runs for _ in run]
+
+    def trees_of(self, output: int) -> Array:
+        """1 for each tree of the output, and 0 for the others."""
+        return np.asarray(self.outputs == output).astype(int)
+
+    def values_of(self, tree: int) -> Array:
+        """One for each node of the tree, which is 0 unless that is a leaf."""
+        root = self.roots[tree]
+        return self.value[root : root + len(self.trees[tree].value)]
+
+    def alone(self, tree: int) -> "Ensemble":
+        return Ensemble([self.trees[tree]], self.features, marker=self.marker)
+
+    def with_values(self, values: Array) -> Self:
+        """The same splits, with a value for each node."""
+        other = copy(self)
+        other.value = values
+        return other
 
     @cached_property
     def categorical(self) -> dict[int, list[int]]:

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from verifier.audit.parts import EXACT, SEARCH, AuditValues, AuditWitness
-from verifier.audit.recheck import confirm_fall, prove_again, reopen, require_consistent
-from verifier.results.blocks import Block, Code, Curves, Fields, Witness
+from verifier.audit.parts import METHODS, AuditValues, AuditWitness
+from verifier.audit.recheck import confirm_fall, prove_again, reopen_aim, require_consistent
+from verifier.audit.snippet import replay_block
+from verifier.results.blocks import Block, Curves, Fields, Witness
 from verifier.results.evidence import Methods, Support
 from verifier.results.fields import Lines, fields
 from verifier.results.record import Record
@@ -20,10 +21,7 @@ class AuditEvidence(TypedEvidence):
 
     @property
     def methods(self) -> Methods:
-        return {
-            EXACT: (Verdict.PROVED, Verdict.REFUTED),
-            SEARCH: (Verdict.SAMPLED, Verdict.REFUTED),
-        }
+        return METHODS
 
     def leaves_open(self, verdict: Verdict) -> bool:
         """An audit asks for a proof."""
@@ -33,7 +31,7 @@ class AuditEvidence(TypedEvidence):
         require_consistent(stored, self.values)
         if stored.verdict is Verdict.SAMPLED:
             return None
-        reopened = reopen(stored, self.values)
+        reopened = reopen_aim(stored, self.values)
         if self.witness is None:
             return prove_again(reopened)
         return confirm_fall(reopened, self.witness, stored.method)
@@ -45,12 +43,12 @@ class AuditEvidence(TypedEvidence):
         if witness is not None:
             rows = fields(features=witness.features, lower=witness.lower, upper=witness.upper)
             blocks.append(Witness([rows]))
-        blocks += [self._listed_values(), values.remark_fields()]
+        blocks += [self._listed_values(), values.problem_fields(), values.remark_fields()]
         if values.curves and values.quantity and values.marked:
             marks = [(values.marked[0], values.marked[-1])]
             blocks.append(Curves(values.curves, values.quantity, values.axis, marks))
         if values.snippet:
-            blocks.append(Code("To replay it with the model's library", values.snippet))
+            blocks.append(replay_block(values.snippet))
         return blocks
 
     def _listed_values(self) -> Fields:
@@ -69,12 +67,4 @@ class AuditEvidence(TypedEvidence):
             predict_gives=values.predict_gives,
             predict_shows_it=values.predict_shows_it,
             notes=Lines(values.notes),
-            library=values.library,
-            import_check=values.import_check,
-            domain=Lines(values.domain),
-            missing_marker=values.missing_marker,
-            trees=values.trees,
-            unknown_categories_taken_as_missing=values.unknown_categories_taken_as_missing,
-            model_file=values.model_file,
-            sha256=values.sha256,
         )

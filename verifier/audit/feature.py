@@ -10,10 +10,11 @@ from verifier.audit import findings, wording
 from verifier.audit.data import Data
 from verifier.audit.decision import Decision, Fall, greatest_fall
 from verifier.audit.evidence import AuditEvidence
+from verifier.audit.ids import result_id
 from verifier.audit.import_check import FLOAT32_ROUNDING
 from verifier.audit.parts import EXACT, SEARCH, AuditValues
 from verifier.audit.probing import SUM_ROUNDING, probe
-from verifier.audit.problem import Aim, result_id
+from verifier.audit.problem import Aim
 from verifier.audit.questions import Score
 from verifier.audit.record import recorded_values
 from verifier.audit.slices import Slice
@@ -135,12 +136,11 @@ class _Attempt:
 
     def _by_search(self, seeds: Array | None) -> Result:
         model = self.aim.model
-        if model.ensemble is not None:
-            why = "no rigorous bound was found"
-        else:
-            why = f"the model is not modelled: {model.not_modelled}"
+        why = (
+            wording.why_searched(model) if model.ensemble is None else "no rigorous bound was found"
+        )
         if model.ensemble is None and not model.can_predict:
-            reason = f"{why}, and a search needs a release of {model.library} that loads it"
+            reason = wording.cannot_search(model)
             return self._result(SEARCH, Verdict.UNDECIDED, nothing_shown(reason), cases=0)
         try:
             return self._search(seeds, why)

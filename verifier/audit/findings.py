@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from verifier.audit.boxes import Box
 from verifier.audit.cells import Cells
 from verifier.audit.decision import Fall
 from verifier.audit.parts import Plain
-from verifier.audit.pieces import Box
 from verifier.audit.problem import Aim
 from verifier.core.exact import Array
 
 _MOST_TREES_NAMED = 10
-_LEAF_ROUNDING = 2.0**-50
+LEAF_ROUNDING = 2.0**-50
 
 
 def _restricting(cells: Sequence[Cells], fall: Fall) -> Box:
@@ -53,7 +53,7 @@ def trees_at_fault(terms: Array) -> list[int]:
 
 def rounding_of_leaves(aim: Aim, terms: Array) -> float:
     """A fall up to this size may come from nothing but the last digits of the leaves."""
-    return _LEAF_ROUNDING * float(aim.problem.ensemble.scale) * float(abs(terms[0]).sum())
+    return LEAF_ROUNDING * float(aim.problem.ensemble.scale) * float(abs(terms[0]).sum())
 
 
 class Replay(NamedTuple):

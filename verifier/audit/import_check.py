@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from verifier.audit.domain import all_cells
+from verifier.audit.drawing import random_rows
 from verifier.audit.model import Model
 from verifier.core.exact import Array
 
@@ -23,7 +24,7 @@ def check_import(model: Model, rng: np.random.Generator) -> tuple[Model, str]:
     if not model.can_predict:
         return model, f"NOT compared with predict, since {model.library} is not installed"
     size = int(np.clip(_CHECKED_CELLS // len(model.ensemble.roots), 200, 2_000))
-    rows = np.column_stack([own.candidates(rng, size) for own in all_cells(model, {})])
+    rows = random_rows(all_cells(model, {}), size, rng)
     why = _difference(model, rows)
     if not why:
         return model, f"agrees with predict on {size:,} rows on and beside thresholds"

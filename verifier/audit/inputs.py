@@ -20,13 +20,13 @@ _FEATURE = "feature of the model"
 
 
 def read_aims(
-    model: Model, increasing: object, decreasing: object, classes: object
+    model: Model, increasing: object, decreasing: object, classes: object, needs_features: bool
 ) -> tuple[dict[int, int], list[int]]:
     """The direction of each feature to audit, 1 or -1; and the places of the model's classes from
     the lowest up, if it has any."""
     named = _named_directions(model, increasing, decreasing)
     stored = {at: int(sign) for at, sign in enumerate(model.directions) if sign}
-    if not (named or stored):
+    if needs_features and not (named or stored):
         raise InputError(
             "the model stores no monotone constraints; name features as increasing or decreasing"
         )

@@ -8,6 +8,7 @@ import warnings
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from fractions import Fraction
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Literal, TypeAlias
 
@@ -56,6 +57,15 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Chances:
+    """Probabilities that a model gives, and that its form does not make valid."""
+
+    call: Call
+    # Runs of columns that must add up to 1. Without any, each column is an event of its own.
+    distributions: Sequence[range] = ()
+
+
+@dataclass(frozen=True)
 class Reading:
     """The choices that a model leaves open, as they were made. `None` if one does not arise."""
 
@@ -89,6 +99,13 @@ class Model:
     outputs: Outputs = Outputs.SEPARATE
     output_name: str = "raw score"
     intercepts: Sequence[float] = ()
+    # Those of separate outputs, if they are known. Only the order between outputs needs them.
+    separate_intercepts: Sequence[float] = ()
+    # How far two unequal ones may be off, where the library works them out in float32.
+    intercept_rounding: float = 0.0
+    # The level of each output, if they are quantiles or the like.
+    levels: Sequence[float] = ()
+    chances: Chances | None = None
     audited_outputs: int | None = None
     # In the order of the outputs. With one output, it speaks for the second of two classes.
     classes: Sequence[Hashable] = ()
@@ -181,13 +198,14 @@ class Model:
                 f"the model raised {type(error).__name__} when asked to predict: {first_line}"
             ) from error
 
-    def predict(self, rows: Array) -> Array:
-        """The library's own outputs, a column for each."""
-        answer = self.answer(self.call, rows)
+    def predict(self, rows: Array, call: Call | None = None) -> Array:
+        """The library's own outputs, a column for each; those of another call if one is given."""
+        call = call or self.call
+        answer = self.answer(call, rows)
         try:
             return np.asarray(answer, dtype=float).reshape(len(rows), -1)
         except (TypeError, ValueError):
-            raise InputError(f"{self.call.source} does not give numbers for each row") from None
+            raise InputError(f"{call.source} does not give numbers for each row") from None
 
     def scores(self, rows: Array) -> Array:
         """The same from our reading of the trees, in floats; up to a constant if `intercepts` is
@@ -195,3 +213,11 @@ class Model:
         assert self.ensemble is not None
         scores = self.ensemble.scores(rows) + (self.intercepts or 0)
         return np.sort(scores) if self.outputs is Outputs.SORTED else scores
+
+    def exact_scores(self, row: Sequence[float]) -> list[Fraction]:
+        assert self.ensemble is not None
+        scores = self.ensemble.exact_scores(row)
+        if self.intercepts:
+            constants = map(Fraction, self.intercepts)
+            scores = [total + constant for total, constant in zip(scores, constants, strict=True)]
+        return sorted(scores) if self.outputs is Outputs.SORTED else scores

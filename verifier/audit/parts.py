@@ -7,8 +7,10 @@ import msgspec
 import numpy as np
 
 from verifier.files.remarks import TableRemarks
-from verifier.results.blocks import Series
+from verifier.results.blocks import Fields, Series
+from verifier.results.fields import Lines, fields
 from verifier.results.typed import Part
+from verifier.results.verdicts import Verdict
 
 # A number, a category or a class.
 Plain: TypeAlias = bool | int | float | str
@@ -31,6 +33,21 @@ class AuditWitness(Part, frozen=True):
     lower: list[Plain | None]
     upper: list[Plain | None]
 
+    @property
+    def rows(self) -> list[list[Plain | None]]:
+        return [self.lower, self.upper]
+
+
+class RowWitness(Part, frozen=True):
+    """One row, likewise."""
+
+    features: list[str]
+    row: list[Plain | None]
+
+    @property
+    def rows(self) -> list[list[Plain | None]]:
+        return [self.row]
+
 
 class FeatureDomain(Part, frozen=True):
     """A `Domain` that the user gave. An end that is `None` is open."""
@@ -42,12 +59,9 @@ class FeatureDomain(Part, frozen=True):
     missing: bool = True
 
 
-class AuditValues(TableRemarks, frozen=True, kw_only=True):
-    feature: str
-    direction: Literal["increasing", "decreasing"]
-    question: Literal["score", "tails", "class"]
-    # Tells other programs that `sampled` is not a pass.
-    needs_proof: bool
+class ProblemValues(TableRemarks, frozen=True, kw_only=True):
+    """What every result records of its model, its domain and its data."""
+
     library: str
     import_check: str
     # In words, for every feature.
@@ -70,6 +84,26 @@ class AuditValues(TableRemarks, frozen=True, kw_only=True):
 
     # How the data were read, besides the remarks on their table.
     unknown_categories_taken_as_missing: str | None = None
+
+    def problem_fields(self) -> Fields:
+        return fields(
+            library=self.library,
+            import_check=self.import_check,
+            domain=Lines(self.domain),
+            missing_marker=self.missing_marker,
+            trees=self.trees,
+            unknown_categories_taken_as_missing=self.unknown_categories_taken_as_missing,
+            model_file=self.model_file,
+            sha256=self.sha256,
+        )
+
+
+class AuditValues(ProblemValues, frozen=True, kw_only=True):
+    feature: str
+    direction: Literal["increasing", "decreasing"]
+    question: Literal["score", "tails", "class"]
+    # Tells other programs that `sampled` is not a pass.
+    needs_proof: bool
 
     # Of a fall that the exact method found.
     largest_step: float | None = None
@@ -98,6 +132,7 @@ class AuditValues(TableRemarks, frozen=True, kw_only=True):
 
 EXACT = "exact"
 SEARCH = "search"
+METHODS = {EXACT: (Verdict.PROVED, Verdict.REFUTED), SEARCH: (Verdict.SAMPLED, Verdict.REFUTED)}
 # The values that only a refutation by each method has, and those that any may have.
 OF_A_FALL_BY = {
     EXACT: (

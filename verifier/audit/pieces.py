@@ -1,30 +1,24 @@
-"""A tree's change across one step of a feature, as boxes on which that change is constant."""
+"""A tree's value, or its change across one step of a feature, as boxes on which it is constant.
+
+Trees that share their splits count as one, so that what cancels between them is never searched.
+"""
 
 from collections.abc import Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from operator import itemgetter
-from typing import NamedTuple, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 
+from verifier.audit.boxes import Box, children_within, reached_nodes, read_split
 from verifier.audit.cells import Cells
-from verifier.audit.ensemble import LEAF, Ensemble
+from verifier.audit.ensemble import Ensemble
 from verifier.core.exact import Array
 from verifier.core.time_limit import seconds_left
 
-# For each feature that it restricts, a bitmask of cells.
-Box: TypeAlias = dict[int, int]
-# A change, in whole units, and where the tree changes by that.
+# A value or a change, in whole units, and where the tree has it.
 Piece: TypeAlias = tuple[int, Box]
 _MANTISSA_BITS = 53
-
-
-class _Split(NamedTuple):
-    feature: int
-    # The cells that go left.
-    mask: int
-    left: int
-    right: int
 
 
 def _unit(values: Array) -> int:
@@ -40,35 +34,43 @@ def _in_units(value: float, unit: int) -> int:
 
 
 class TreeCutter:
-    """`values` has the leaves, each times the sign of its tree. Changes count in 1/`unit`."""
+    """`values` has the leaves, each times the sign of its tree. Pieces count in 1/`unit`."""
 
-    def __init__(
-        self, ensemble: Ensemble, cells: Sequence[Cells], feature: int, values: Array
-    ) -> None:
+    def __init__(self, ensemble: Ensemble, cells: Sequence[Cells], values: Array) -> None:
         self._ensemble = ensemble
         self._cells = cells
-        self._feature = feature
         self._values = values
         self._leaf_unit = _unit(ensemble.value)
         self._weight_unit = _unit(ensemble.weights)
         self.unit = self._leaf_unit * self._weight_unit
         # Few nodes are ever visited, but those are visited often.
-        self._split = cache(self._read_split)
+        self._split = cache(partial(read_split, ensemble, cells))
         self._leaf = cache(self._read_leaf)
 
-    def _read_split(self, node: int) -> _Split | None:
-        """`None` at a leaf."""
-        ensemble = self._ensemble
-        feature = int(ensemble.feature[node])
-        if feature == LEAF:
-            return None
-        mask = self._cells[feature].left_of(ensemble, node)
-        return _Split(feature, mask, int(ensemble.left[node]), int(ensemble.right[node]))
-
     def _read_leaf(self, node: int) -> int:
-        value = float(self._values[node])
-        weight = float(self._ensemble.weights[self._ensemble.tree_of[node]])
-        return _in_units(value, self._leaf_unit) * _in_units(weight, self._weight_unit)
+        """Of a tree and its twins together."""
+        ensemble = self._ensemble
+        tree = ensemble.tree_of[node]
+        place = node - ensemble.roots[tree]
+        total = 0
+        for twin in ensemble.twins[tree]:
+            value = _in_units(float(self._values[ensemble.roots[twin] + place]), self._leaf_unit)
+            total += value * _in_units(float(ensemble.weights[twin]), self._weight_unit)
+        return total
+
+    def _first_root(self, tree: int) -> int:
+        """The first of several twins stands for all."""
+        return int(self._ensemble.roots[self._ensemble.twins[tree].start])
+
+    def whole_trees(self, trees: Sequence[int]) -> list[list[Piece]]:
+        """The leaves of each tree that the domain reaches, lowest first."""
+        found = []
+        for root in dict.fromkeys(map(self._first_root, trees)):
+            seconds_left()
+            nodes = reached_nodes(self._ensemble, self._cells, root).items()
+            pieces = [(self._leaf(node), box) for node, (box, split) in nodes if split is None]
+            found.append(sorted(pieces, key=itemgetter(0)))
+        return found
 
     @cached_property
     def _parents(self) -> Array:
@@ -79,17 +81,18 @@ class TreeCutter:
         parents[self._ensemble.right[splits]] = splits
         return parents
 
-    def trees_at(self, step: int, splits: Sequence[int]) -> list[list[Piece]]:
+    def trees_at(self, feature: int, step: int, splits: Sequence[int]) -> list[list[Piece]]:
         """The pieces of each tree that has one of the splits, lowest change first."""
-        by_tree: dict[int, list[int]] = {}
+        by_root: dict[int, list[int]] = {}
         for node in splits:
-            by_tree.setdefault(int(self._ensemble.tree_of[node]), []).append(node)
-        lower, upper = self._cells[self._feature].present[step : step + 2].tolist()
+            tree = int(self._ensemble.tree_of[node])
+            root = self._first_root(tree)
+            by_root.setdefault(root, []).append(root + node - int(self._ensemble.roots[tree]))
+        lower, upper = self._cells[feature].present[step : step + 2].tolist()
         trees = []
-        for tree, nodes in by_tree.items():
+        for root, nodes in by_root.items():
             seconds_left()
-            root = int(self._ensemble.roots[tree])
-            pieces = self._pieces(root, self._paths_to(nodes), 1 << lower, 1 << upper)
+            pieces = self._pieces(root, self._paths_to(nodes), feature, 1 << lower, 1 << upper)
             trees.append(sorted(pieces, key=itemgetter(0)))
         return trees
 
@@ -101,7 +104,9 @@ class TreeCutter:
                 node = int(self._parents[node])
         return paths
 
-    def _pieces(self, root: int, may_part: set[int], lower: int, upper: int) -> list[Piece]:
+    def _pieces(
+        self, root: int, may_part: set[int], feature: int, lower: int, upper: int
+    ) -> list[Piece]:
         """Walk the tree for the two cells at once. `before` is the node that the lower one has
         reached, and `after` the upper one's. Once they have parted, `before` goes down first."""
         pieces = []
@@ -116,20 +121,17 @@ class TreeCutter:
             if split is None:
                 pieces.append((self._leaf(after) - self._leaf(before), box))
                 continue
-            feature, mask, left, right = split
             before_moves = split_before is not None
             after_moves = before == after or not before_moves
-            if feature == self._feature:
+            if split.feature == feature:
                 if before_moves:
-                    before = left if mask & lower else right
+                    before = split.left if split.mask & lower else split.right
                 if after_moves:
-                    after = left if mask & upper else right
+                    after = split.left if split.mask & upper else split.right
                 stack.append((before, after, box))
                 continue
-            allowed = box.get(feature) or self._cells[feature].allowed
-            for child, part in ((left, allowed & mask), (right, allowed & ~mask)):
-                if part:
-                    next_before = child if before_moves else before
-                    next_after = child if after_moves else after
-                    stack.append((next_before, next_after, box | {feature: part}))
+            for child, part in children_within(box, split, self._cells):
+                next_before = child if before_moves else before
+                next_after = child if after_moves else after
+                stack.append((next_before, next_after, part))
         return pieces

@@ -10,7 +10,7 @@ from verifier.audit.cells import Cells
 from verifier.audit.domain import Domain
 from verifier.audit.ensemble import Ensemble
 from verifier.audit.model import Model, Outputs
-from verifier.audit.questions import PredictedClass, Question, Score, questions_for
+from verifier.audit.questions import Question, Score, questions_for
 from verifier.core.exact import Array
 from verifier.core.names import in_words
 from verifier.files.hashing import file_hash
@@ -116,9 +116,5 @@ class Aim:
         question = self.question
         assert isinstance(question, Score)
         assert question.output is not None
-        before, after = map(question.exact_outputs, rows.tolist())
+        before, after = map(self.model.exact_scores, rows.tolist())
         return self.direction * question.sign * (before[question.output] - after[question.output])
-
-
-def result_id(feature: str, question: str) -> str:
-    return f"audit.{feature}.class" if question == PredictedClass.name else f"audit.{feature}"

@@ -61,23 +61,15 @@ class Question(ABC):
         """Values of `view` as the report gives them."""
         return list(values.ravel().tolist() if values.shape[1] == 1 else values.tolist())
 
-    def exact_outputs(self, row: Sequence[float]) -> list[Fraction]:
-        assert self.model.ensemble is not None
-        outputs = self.model.ensemble.exact_scores(row)
-        if self.model.intercepts:
-            constants = map(Fraction, self.model.intercepts)
-            outputs = [total + constant for total, constant in zip(outputs, constants, strict=True)]
-        return sorted(outputs) if self.model.outputs is Outputs.SORTED else outputs
-
     def falls_exactly(self, rows: Array, direction: int) -> bool:
-        lower, upper = map(self.exact_outputs, rows.tolist())
+        lower, upper = map(self.model.exact_scores, rows.tolist())
         if direction > 0:
             return self.falls_between(lower, upper)
         return self.falls_between(upper, lower)
 
     def _trees_of(self, output: int) -> Array:
         assert self.model.ensemble is not None
-        return np.asarray(self.model.ensemble.outputs == output).astype(int)
+        return self.model.ensemble.trees_of(output)
 
 
 @dataclass(frozen=True)

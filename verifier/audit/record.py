@@ -3,25 +3,30 @@
 import math
 import sys
 
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from verifier.audit.data import Data
 from verifier.audit.domain import Domain, end_as_number
 from verifier.audit.model import Model
-from verifier.audit.parts import AuditValues, FeatureDomain, Plain, plain
-from verifier.audit.problem import Aim
+from verifier.audit.parts import AuditValues, FeatureDomain, Plain, ProblemValues, plain
+from verifier.audit.problem import Aim, Problem
 from verifier.audit.wording import domain_lines
 from verifier.core.names import are_numbers
 
 
 def recorded_values(aim: Aim, data: Data | None = None) -> AuditValues:
-    problem = aim.problem
-    model = aim.model
-    values = AuditValues(
+    return AuditValues(
         feature=aim.name,
         direction="increasing" if aim.direction > 0 else "decreasing",
         question=aim.question.name,
         needs_proof=True,
+        **asdict(problem_values(aim.problem, data)),
+    )
+
+
+def problem_values(problem: Problem, data: Data | None = None) -> ProblemValues:
+    model = problem.model
+    values = ProblemValues(
         library=_library_release(model),
         import_check=problem.import_check,
         domain=domain_lines(problem),

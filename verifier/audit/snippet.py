@@ -2,17 +2,38 @@
 
 from collections.abc import Hashable
 
-from verifier.audit.model import Model
-from verifier.audit.problem import Aim
+from verifier.audit.model import Call, Model
+from verifier.audit.problem import Aim, Problem
 from verifier.audit.questions import PredictedClass
 from verifier.core.exact import Array
+from verifier.results.blocks import Code
 
 
 def snippet(aim: Aim, rows: Array) -> str:
     """It prints the figures of `predict_gives`."""
     model = aim.model
     question = aim.question
-    file = aim.problem.file
+    lines = _opening(aim.problem, rows)
+    if isinstance(question, PredictedClass) and model.classify is not None:
+        return "\n".join([*lines, f"print({model.classify.source})"])
+    *steps, shown = question.view_source().splitlines()
+    outputs = f"outputs = np.array({model.call.source}, dtype=float).reshape(2, -1)"
+    return "\n".join([*lines, outputs, *steps, f"print({shown})"])
+
+
+def row_snippet(problem: Problem, call: Call, row: Array) -> str:
+    """The same for a witness of one row."""
+    return "\n".join([*_opening(problem, row[None]), f"print(np.ravel({call.source}))"])
+
+
+def replay_block(source: str) -> Code:
+    return Code("To replay it with the model's library", source)
+
+
+def _opening(problem: Problem, rows: Array) -> list[str]:
+    """It defines `model` and `rows`."""
+    model = problem.model
+    file = problem.file
     lines = ["import numpy as np"]
     if model.takes_frame:
         lines.append("import pandas as pd")
@@ -22,17 +43,12 @@ def snippet(aim: Aim, rows: Array) -> str:
         lines.append("# model is the audited model")
     else:
         lines += [f"path = {str(file.path)!r}", model.loader]
-    lines += _rows_source(model, rows)
-    if isinstance(question, PredictedClass) and model.classify is not None:
-        return "\n".join([*lines, f"print({model.classify.source})"])
-    *steps, shown = question.view_source().splitlines()
-    outputs = f"outputs = np.array({model.call.source}, dtype=float).reshape(2, -1)"
-    return "\n".join([*lines, outputs, *steps, f"print({shown})"])
+    return lines + _rows_source(model, rows)
 
 
 def _rows_source(model: Model, rows: Array) -> list[str]:
-    lower, upper = (", ".join(map(_literal, model.users_row(row))) for row in rows.tolist())
-    table = f"[[{lower}], [{upper}]]"
+    texts = (", ".join(map(_literal, model.users_row(row))) for row in rows.tolist())
+    table = f"[[{'], ['.join(texts)}]]"
     if not model.takes_frame:
         dtype = ", dtype=object" if model.categories else ""
         return [f"rows = np.array({table}{dtype})"]

@@ -1,42 +1,49 @@
-"""The two rows of a refutation: from a fall, and to and from their user's terms."""
+"""The rows of a refutation: from a box of cells, and to and from their user's terms."""
 
 import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from verifier.audit.boxes import Box
 from verifier.audit.cells import Cells
 from verifier.audit.decision import Fall
 from verifier.audit.model import Model
-from verifier.audit.parts import AuditWitness, Plain, plain
+from verifier.audit.parts import AuditWitness, Plain, RowWitness, plain
 from verifier.core.errors import CertificateError, require
 from verifier.core.exact import Array, shown
 
 _LARGEST_NUMBER = float(np.finfo(float).max)
 
 
+def row_in(cells: Sequence[Cells], box: Box) -> list[float]:
+    return [own.value_in(box.get(at, own.allowed)) for at, own in enumerate(cells)]
+
+
 def witness_rows(cells: Sequence[Cells], feature: int, fall: Fall) -> Array:
-    row = [own.value_in(fall.box.get(at, own.allowed)) for at, own in enumerate(cells)]
+    row = row_in(cells, fall.box)
     rows = np.array([row, row], dtype=float)
     rows[0, feature] = cells[feature].value_in(1 << fall.lower)
     rows[1, feature] = cells[feature].value_in(1 << fall.upper)
     return rows
 
 
-def write_witness(model: Model, rows: Array) -> AuditWitness:
-    def written(row: Array) -> list[Plain | None]:
-        return [None if value is None else plain(value) for value in model.users_row(row.tolist())]
+def written_row(model: Model, row: Array) -> list[Plain | None]:
+    return [None if value is None else plain(value) for value in model.users_row(row.tolist())]
 
-    return AuditWitness(features=model.names, lower=written(rows[0]), upper=written(rows[1]))
+
+def write_witness(model: Model, rows: Array) -> AuditWitness:
+    lower, upper = (written_row(model, row) for row in rows)
+    return AuditWitness(features=model.names, lower=lower, upper=upper)
 
 
 def read_witness(
-    witness: AuditWitness, names: list[str], categories: Mapping[str, Sequence[Plain]]
+    witness: AuditWitness | RowWitness, names: list[str], categories: Mapping[str, Sequence[Plain]]
 ) -> Array:
-    """A feature without `categories` is given as the model splits it."""
+    """Its rows. A feature without `categories` is given as the model splits it."""
     require(witness.features == names, "the witness does not have the model's features")
     rows = []
-    for row in (witness.lower, witness.upper):
+    for row in witness.rows:
         require(len(row) == len(names), "a row of the witness needs one value for each feature")
         rows.append(
             [_number(value, categories.get(name)) for name, value in zip(names, row, strict=True)]

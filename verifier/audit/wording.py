@@ -1,6 +1,7 @@
 """The statement and the scope of a result. An audit and its recheck both take them from here."""
 
-from verifier.audit.problem import Aim, Problem
+from verifier.audit.model import Model
+from verifier.audit.problem import Aim, HashedFile, Problem
 from verifier.audit.questions import Score
 
 _HASH_DIGITS = 12
@@ -51,6 +52,18 @@ def exact_scope(aim: Aim) -> str:
     return f"every input of the domain: {why}"
 
 
+def file_in_words(file: HashedFile) -> str:
+    return f"{file.path.name}, sha256 {file.sha256[:_HASH_DIGITS]}"
+
+
+def why_searched(model: Model) -> str:
+    return f"the model is not modelled: {model.not_modelled}"
+
+
+def cannot_search(model: Model) -> str:
+    return f"{why_searched(model)}, and a search needs a release of {model.library} that loads it"
+
+
 def whole_scope(problem: Problem, opening: str) -> str:
     """With all that it takes to tell this problem from any other."""
     domain = "; for ".join(domain_lines(problem, own_words_only=True))
@@ -59,7 +72,7 @@ def whole_scope(problem: Problem, opening: str) -> str:
         classes = [str(problem.model.classes[at]) for at in problem.class_order]
         sentences.append(f"The classes, from the lowest up, are {', '.join(classes)}")
     if file := problem.file:
-        sentences.append(f"The model is {file.path.name}, sha256 {file.sha256[:_HASH_DIGITS]}")
+        sentences.append(f"The model is {file_in_words(file)}")
     return with_assumptions(problem, ". ".join(sentences))
 
 

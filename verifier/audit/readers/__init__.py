@@ -16,7 +16,6 @@ from verifier.files.text import read_bytes
 # The modules of this package that have a `FORMAT`.
 READERS = ("lightgbm", "xgboost", "catboost", "sklearn")
 
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _PICKLE_ENDINGS = (".pkl", ".pickle", ".joblib")
 _ONNX_OPENING = rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a]"
 _PMML_OPENING = rb"(?s)<.*<PMML|<PMML"
@@ -36,7 +35,11 @@ def _file_formats() -> str:
 
 
 def read_file(path: Path, options: ModelOptions) -> Model:
-    file = ModelFile(path, read_bytes(path).removeprefix(_BYTE_ORDER_MARK).lstrip())
+    return read_content(ModelFile.of(path, read_bytes(path)), options)
+
+
+def read_content(file: ModelFile, options: ModelOptions) -> Model:
+    path = file.path
     if file.begins(rb"\x80") or path.suffix.lower() in _PICKLE_ENDINGS:
         raise InputError(
             f"{path} is a pickle, which could run code, so it is never opened; save the model as "

@@ -4,12 +4,15 @@ import math
 import numbers
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from verifier.audit.domain import all_cells
+from verifier.audit.drawing import random_rows
 from verifier.audit.inputs import read_domains
-from verifier.audit.model import Call, Categories, Model, Outputs, Table
+from verifier.audit.model import Call, Categories, Chances, Model, Outputs, Table
+from verifier.audit.readers.levels import read_levels
 from verifier.audit.readers.options import ModelOptions
 from verifier.core.errors import InputError
 from verifier.core.exact import Array
@@ -65,18 +68,29 @@ def _names(live: object, options: ModelOptions) -> list[str]:
     return [f"x{at}" for at in range(count)]
 
 
+def _settings(live: object, *names: str) -> list[object]:
+    """The values of the parameters that have these names, anywhere inside the model."""
+    settings = live.get_params() if hasattr(live, "get_params") else {}
+    return [value for name, value in settings.items() if name.rpartition("__")[2] in names]
+
+
 def _missing_markers(live: object) -> list[float]:
     """Numbers that an imputer or a booster, anywhere inside the model, takes as missing."""
-    settings = live.get_params() if hasattr(live, "get_params") else {}
     return sorted(
         {
             float(value)
-            for name, value in settings.items()
-            if name.rpartition("__")[2] in ("missing", "missing_values")
-            and isinstance(value, numbers.Real)
-            and math.isfinite(value)
+            for value in _settings(live, "missing", "missing_values")
+            if isinstance(value, numbers.Real) and math.isfinite(value)
         }
     )
+
+
+def _levels(live: object) -> list[float]:
+    """Of the quantiles of a booster inside the model, if there is just one such."""
+    losses = _settings(live, "loss_function", "objective")
+    given = [loss for loss in losses if str(loss).startswith("MultiQuantile")]
+    given += [np.asarray(alpha).tolist() for alpha in _settings(live, "quantile_alpha")]
+    return read_levels(given[0]) if len(given) == 1 else []
 
 
 def _trial_rows(model: Model, options: ModelOptions) -> Array:
@@ -86,7 +100,7 @@ def _trial_rows(model: Model, options: ModelOptions) -> Array:
     complete = replace(model, never_missing=range(len(model.names)), missing_markers=())
     cells = all_cells(complete, read_domains(model, options.domains))
     rng = np.random.default_rng(0)
-    return np.column_stack([own.candidates(rng, _TRIAL_ROWS) for own in cells])
+    return random_rows(cells, _TRIAL_ROWS, rng)
 
 
 def _with_outputs(model: Model, live: object, rows: Array, options: ModelOptions) -> Model:
@@ -108,7 +122,7 @@ def _with_outputs(model: Model, live: object, rows: Array, options: ModelOptions
         return _with_probabilities(model, classes, rows, classify, is_single)
     model = replace(model, call=predict, output_name="prediction")
     if not classes or np.size(model.answer(predict, rows)) != len(rows):
-        return model
+        return replace(model, levels=_levels(live))
     if len(classes) == 2 and hasattr(live, "decision_function"):
         call = Call("model.decision_function(rows)", live.decision_function)
         return replace(model, call=call, output_name="decision function", classes=classes)
@@ -122,6 +136,8 @@ def _with_probabilities(
     chances = model.predict(rows)
     width = chances.shape[1]
     adds_up = np.allclose(np.nan_to_num(chances.sum(axis=1), nan=1), 1, atol=1e-3)
+    is_distribution = is_single and width > 1 and len(classes) in (0, width)
+    model = replace(model, chances=Chances(model.call, [range(width)] if is_distribution else []))
     if width == 1:
         return replace(model, classes=classes if len(classes) == 2 else ())
     if not is_single or not (adds_up or len(classes) == width):
@@ -154,7 +170,16 @@ def _with_tails_of_each_target(
     source = (
         f"np.column_stack([model.predict_proba(rows)[t][:, k].sum(axis=1) for t, k in {tails}])"
     )
-    return replace(model, call=Call(source, predict), output_name="P(y ≥ k) of any target")
+    side_by_side = Call(
+        "np.hstack(model.predict_proba(rows))", lambda table: np.hstack(predict_proba(table))
+    )
+    ends = accumulate(map(len, labels), initial=0)
+    return replace(
+        model,
+        call=Call(source, predict),
+        output_name="P(y ≥ k) of any target",
+        chances=Chances(side_by_side, [range(start, end) for start, end in pairwise(ends)]),
+    )
 
 
 def _never_missing(model: Model, rows: Array) -> list[int]:

@@ -1,5 +1,6 @@
 """CatBoost: inputs cast to float32, and right on `>`."""
 
+import io
 import json
 import tempfile
 from collections.abc import Hashable, Iterator, Sequence
@@ -12,8 +13,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from verifier.audit.ensemble import LEAF, Ensemble, Tree, after_float32
-from verifier.audit.model import Call, Categories, Model, Outputs, Table
+from verifier.audit.model import Call, Categories, Chances, Model, Outputs, Table
 from verifier.audit.readers.formats import Files, Format, ModelFile, Objects
+from verifier.audit.readers.levels import read_levels
 from verifier.audit.readers.options import ModelOptions
 from verifier.core.errors import InputError
 from verifier.core.exact import Array
@@ -58,6 +60,8 @@ class _Shape(NamedTuple):
     children: Array
     # A row for each leaf, and a column for each output.
     leaves: Array
+    # The weight of the training rows in each leaf; empty if the model has not kept it.
+    cover: Sequence[float]
 
 
 def _oblivious(fields: JsonObject) -> _Shape:
@@ -65,32 +69,51 @@ def _oblivious(fields: JsonObject) -> _Shape:
     levels = (fields["splits"] or [])[::-1][:_GREATEST_DEPTH]
     splits = [split for depth, split in enumerate(levels) for _ in range(1 << depth)]
     children = 2 * np.arange(len(splits))[:, None] + [1, 2]
-    return _Shape(splits, children, np.reshape(fields["leaf_values"], (len(splits) + 1, -1)))
+    leaves = np.reshape(fields["leaf_values"], (len(splits) + 1, -1))
+    return _Shape(splits, children, leaves, fields.get("leaf_weights") or ())
 
 
-def _nested(root: JsonObject) -> _Shape:
+def splits_and_leaves(root: JsonObject) -> tuple[list[JsonObject], list[JsonObject]]:
+    """The nodes of a nested tree, in the order in which they are numbered."""
     nodes = [root]
     for node in nodes:  # which grows on the way
         if "split" in node:
             nodes += [node["left"], node["right"]]
     inner = [node for node in nodes if "split" in node]
-    leaves = [node for node in nodes if "split" not in node]
+    return inner, [node for node in nodes if "split" not in node]
+
+
+def _nested(root: JsonObject) -> _Shape:
+    inner, leaves = splits_and_leaves(root)
     place = {id(node): at for at, node in enumerate(inner + leaves)}
     children = [[place[id(node["left"])], place[id(node["right"])]] for node in inner]
     return _Shape(
         splits=[node["split"] for node in inner],
         children=np.reshape(children, (-1, 2)),
         leaves=np.reshape([leaf["value"] for leaf in leaves], (len(leaves), -1)),
+        cover=[leaf["weight"] for leaf in leaves if "weight" in leaf],
     )
 
 
-def _trees(document: JsonObject, sign: int) -> Iterator[Tree]:
+def _scale_and_bias(document: JsonObject) -> tuple[float, Sequence[float]]:
+    scale, bias = document.get("scale_and_bias", (1, [0]))
+    return scale, bias
+
+
+def leaf_sign(document: JsonObject) -> int:
+    """An ensemble's scale is never negative, so its leaves take the sign."""
+    scale, _ = _scale_and_bias(document)
+    return -1 if scale < 0 else 1
+
+
+def _trees(document: JsonObject) -> Iterator[Tree]:
+    sign = leaf_sign(document)
     floats = {own["feature_index"]: own for own in document["features_info"]["float_features"]}
     if "oblivious_trees" in document:
         shapes = map(_oblivious, document["oblivious_trees"])
     else:
         shapes = map(_nested, document["trees"])
-    for splits, children, leaves in shapes:
+    for splits, children, leaves, cover in shapes:
         used = [floats[split["float_feature_index"]] for split in splits]
         at_leaves = np.zeros(len(leaves), int)
         feature = np.append([own["flat_feature_index"] for own in used], at_leaves + LEAF)
@@ -106,10 +129,12 @@ def _trees(document: JsonObject, sign: int) -> Iterator[Tree]:
                 missing_left=np.append(missing_left, at_leaves),
                 value=np.append(np.zeros(len(splits)), sign * values),
                 output=output,
+                cover=np.append(np.zeros(len(splits)), np.array(cover, float)),
+                is_twin=output > 0,
             )
 
 
-def _loaded(document: JsonObject) -> "CatBoost":
+def from_json(document: JsonObject) -> "CatBoost":
     from catboost import CatBoost
 
     with tempfile.TemporaryDirectory() as folder:
@@ -118,15 +143,43 @@ def _loaded(document: JsonObject) -> "CatBoost":
         return CatBoost().load_model(str(path), "json")
 
 
+def as_json(live: "CatBoost") -> JsonObject:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "model.json")
+        live.save_model(str(path), "json")
+        document: JsonObject = json.loads(path.read_bytes())
+    return document
+
+
+def from_binary(content: bytes) -> "CatBoost":
+    from catboost import CatBoost
+
+    return CatBoost().load_model(stream=io.BytesIO(content))
+
+
+def is_binary(file: ModelFile) -> bool:
+    return file.begins(_BINARY_OPENING)
+
+
 def _parsed(value: JsonObject | str | None) -> JsonObject:
     """Some of a model's notes on itself are JSON inside a string."""
     parsed = json.loads(value) if isinstance(value, str) else value
     return parsed or {}
 
 
-def _loss_of(info: JsonObject) -> str:
+def _described_loss(info: JsonObject) -> JsonObject:
     described = _parsed(info.get("params")).get("loss_function") or info.get("loss_function")
-    return str(_parsed(described).get("type", ""))
+    return _parsed(described)
+
+
+def _loss_of(info: JsonObject) -> str:
+    return str(_described_loss(info).get("type", ""))
+
+
+def _levels_of(info: JsonObject) -> list[float]:
+    if _loss_of(info) != "MultiQuantile":
+        return []
+    return read_levels(_described_loss(info).get("params", {}).get("alpha"))
 
 
 def _classes_of(info: JsonObject) -> tuple[list[Hashable], list[int]]:
@@ -171,14 +224,17 @@ def _without_trees(names: list[str], info: JsonObject, live: "CatBoost | None") 
         places = []
         classes = classes if len(classes) == 2 and loss not in _MULTILABEL_LOSSES else []
     prediction_type = "Probability" if kind is Outputs.PROBABILITIES else "RawFormulaVal"
+    call = _call(live, prediction_type, places)
     return Model(
         library="catboost",
         names=names,
         not_modelled=why_not,
-        call=_call(live, prediction_type, places),
+        call=call,
         imports="import catboost",
         loader="model = catboost.CatBoost().load_model(path, 'json')",
         outputs=kind,
+        levels=_levels_of(info),
+        chances=Chances(call, [range(len(classes))]) if kind is Outputs.PROBABILITIES else None,
         audited_outputs=1 if loss == "RMSEWithUncertainty" else None,
         classes=classes,
         is_float32=True,
@@ -233,13 +289,12 @@ def _from_document(
     names = [by_place.get(at) or str(at) for at in range(min(max(by_place), _MOST_FEATURES) + 1)]
     numeric = [own["flat_feature_index"] for own in floats]
     worded = sorted(by_place.keys() - set(numeric))
-    scale, bias = document.get("scale_and_bias", (1, [0]))
+    scale, bias = _scale_and_bias(document)
     trees = None
     if not worded:
-        sign = -1 if scale < 0 else 1
-        trees = Ensemble(list(_trees(document, sign)), len(names), abs(Fraction(scale)))
+        trees = Ensemble(list(_trees(document)), len(names), abs(Fraction(scale)))
     if live is None and find_spec("catboost"):
-        live = _loaded(document)
+        live = from_json(document)
     model = replace(
         _without_trees(names, info, live), directions=_directions(info, numeric, len(names))
     )
@@ -252,12 +307,14 @@ def _from_document(
     if outputs > 1 and _loss_of(info) == "":
         why_not = "it has several outputs, and does not name its loss"
     is_softmax = model.outputs is Outputs.SOFTMAX
+    intercepts = np.broadcast_to(bias or 0.0, outputs).tolist()
     return replace(
         model,
         ensemble=None if why_not else trees,
         not_modelled=why_not,
         outline=trees,
-        intercepts=np.broadcast_to(bias or 0.0, outputs).tolist() if is_softmax else (),
+        intercepts=intercepts if is_softmax else (),
+        separate_intercepts=intercepts,
         classes=model.classes or range(outputs if is_softmax else 0),
     )
 
@@ -276,29 +333,20 @@ def _from_object(live: "CatBoost", options: ModelOptions) -> Model:
             _without_trees(names, info, live), directions=_directions(info, numeric, len(names))
         )
         return _with_words(model, worded, options)
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "model.json")
-        live.save_model(str(path), "json")
-        return _from_document(json.loads(path.read_bytes()), options, live)
-
-
-def _from_binary(path: Path, options: ModelOptions) -> Model:
-    if not find_spec("catboost"):
-        raise InputError("a cbm file needs catboost installed; or save the model as JSON")
-    from catboost import CatBoost
-
-    model = _from_object(CatBoost().load_model(str(path)), options)
-    return replace(model, loader="model = catboost.CatBoost().load_model(path)")
+    return _from_document(as_json(live), options, live)
 
 
 def _recognises(file: ModelFile) -> bool:
-    return file.begins(_BINARY_OPENING) or "features_info" in file.document
+    return is_binary(file) or "features_info" in file.document
 
 
 def _from_file(file: ModelFile, options: ModelOptions) -> Model:
-    if file.begins(_BINARY_OPENING):
-        return _from_binary(file.path, options)
-    return _from_document(file.document, options)
+    if not is_binary(file):
+        return _from_document(file.document, options)
+    if not find_spec("catboost"):
+        raise InputError("a cbm file needs catboost installed; or save the model as JSON")
+    model = _from_object(from_binary(file.content), options)
+    return replace(model, loader="model = catboost.CatBoost().load_model(path)")
 
 
 FORMAT = Format(

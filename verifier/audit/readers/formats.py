@@ -7,12 +7,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Self
 
 from verifier.audit.model import Model
 from verifier.audit.readers.options import ModelOptions
 from verifier.core.errors import InputError, UndecidedError
 from verifier.core.json_object import JsonObject
 
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _OPENING_BYTES = 4096
 _LONGEST_DETAIL = 200
 
@@ -37,6 +39,10 @@ class ModelFile:
     path: Path
     # Without a byte order mark, or any space before the first word.
     content: bytes
+
+    @classmethod
+    def of(cls, path: Path, saved: bytes) -> Self:
+        return cls(path, saved.removeprefix(_BYTE_ORDER_MARK).lstrip())
 
     def begins(self, pattern: bytes) -> bool:
         return re.match(pattern, self.content[:_OPENING_BYTES]) is not None

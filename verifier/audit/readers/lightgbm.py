@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from verifier.audit.ensemble import LEAF, Ensemble, Tree
-from verifier.audit.model import Call, Model, Outputs
+from verifier.audit.model import Call, Chances, Model, Outputs
 from verifier.audit.readers.formats import Files, Format, ModelFile, Objects
 from verifier.audit.readers.lightgbm_categories import with_pandas_categories
 from verifier.audit.readers.options import ModelOptions
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 
 Live: TypeAlias = "Booster | LGBMModel"
 
+# In old files the trees end where the importances begin.
+END_OF_TREES = re.compile(r"\nend of trees|\nfeature importances:")
 # LightGBM reads every number this close to zero as zero.
 _ZERO_BAND = float(np.float32(1e-35))
 # The two low bits of a split's decision type; the next two are its rule for missing values.
@@ -74,6 +76,10 @@ _CAUSES = [
 ]
 
 
+def with_plain_line_ends(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
 def _fields(block: str) -> dict[str, str]:
     return dict(line.split("=", 1) for line in block.split("\n") if "=" in line)
 
@@ -114,7 +120,13 @@ def _tree(fields: dict[str, str], output: int) -> Tree:
             for node in np.flatnonzero(is_categorical).tolist()
         },
         output=output,
+        cover=np.append(np.zeros(splits), _cover(fields)),
     )
+
+
+def _cover(fields: dict[str, str]) -> Array:
+    """Early releases kept only the counts of rows, and not the sums of their Hessians."""
+    return np.array((fields.get("leaf_weight") or fields.get("leaf_count", "")).split(), float)
 
 
 def _listed_codes(fields: dict[str, str], number: int) -> frozenset[int]:
@@ -129,9 +141,8 @@ class _Dump:
     """The parts of a model's text."""
 
     def __init__(self, text: str) -> None:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-        # In old files the trees end where the importances begin.
-        end = re.search(r"\nend of trees|\nfeature importances:", text)
+        text = with_plain_line_ends(text)
+        end = END_OF_TREES.search(text)
         if end is None:
             raise ValueError("it is cut short")
         self.body = text[: end.start()]
@@ -240,18 +251,21 @@ def _from_text(text: str, options: ModelOptions, live: "Live | None" = None) -> 
     dump = _Dump(text)
     ensemble = dump.ensemble()  # first, since damaged trees could crash the library
     why_not = dump.not_modelled()
+    call = _call(dump, live, every_tree=options.trees == "all")
+    gives_chances = dump.kind is Outputs.PROBABILITIES
     model = Model(
         library="lightgbm",
         names=dump.names,
         ensemble=None if why_not else ensemble,
         not_modelled=why_not,
         outline=ensemble,
-        call=_call(dump, live, every_tree=options.trees == "all"),
+        call=call,
         loader=_LOADER,
         directions=[int(sign) for sign in dump.header.get("monotone_constraints", "").split()],
         outputs=dump.kind,
         output_name="raw score" if dump.has_known_raw_score else "prediction",
         intercepts=[0.0 for _ in range(dump.outputs)] if dump.outputs > 1 else (),
+        chances=Chances(call, [range(dump.outputs)]) if gives_chances else None,
         classes=dump.classes(live),
         causes=dump.causes(),
     )

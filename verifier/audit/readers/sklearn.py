@@ -9,6 +9,7 @@ import numpy as np
 
 from verifier.audit.ensemble import LEAF, Ensemble, Tree, after_float32
 from verifier.audit.model import Call, Categories, Model, Outputs
+from verifier.audit.probing import SUM_ROUNDING
 from verifier.audit.readers import black_box
 from verifier.audit.readers.formats import Format, Objects
 from verifier.audit.readers.options import ModelOptions
@@ -32,7 +33,7 @@ _CLASS_LOSSES = ("log_loss", "exponential")
 _REFITS = "With this loss the leaves are refitted without the constraints; use squared_error."
 
 
-def _tree(fitted: "FittedTree", values: Array, output: int) -> Tree:
+def _tree(fitted: "FittedTree", values: Array, output: int, is_twin: bool = False) -> Tree:
     return Tree(
         feature=np.where(fitted.children_left == -1, LEAF, fitted.feature),
         threshold=after_float32(fitted.threshold),
@@ -41,6 +42,8 @@ def _tree(fitted: "FittedTree", values: Array, output: int) -> Tree:
         missing_left=fitted.missing_go_to_left,
         value=values,
         output=output,
+        cover=fitted.weighted_n_node_samples,
+        is_twin=is_twin,
     )
 
 
@@ -63,6 +66,7 @@ def _histogram_tree(
         value=nodes["value"],
         categories=categories,
         output=output,
+        cover=nodes["count"],
     )
 
 
@@ -80,6 +84,7 @@ def _boosting_scores(
         box,
         call=call,
         classify=None,
+        chances=None,
         outputs=Outputs.SOFTMAX if outputs > 1 else Outputs.SEPARATE,
         output_name="raw score",
         intercepts=np.ravel(start).tolist() if outputs > 1 else (),
@@ -128,20 +133,35 @@ def _boosted(live: "BaseGradientBoosting", box: Model) -> Model:
     )
 
 
+def value_table(fitted: "FittedTree", is_classifier: bool) -> Array:
+    """A view with a row for each node, and a column for each class or output."""
+    table: Array = fitted.value[:, 0, :] if is_classifier else fitted.value[:, :, 0]
+    return table
+
+
+def _are_distributions(table: Array) -> bool:
+    return bool((table >= 0).all() and np.allclose(table.sum(axis=1), 1, rtol=SUM_ROUNDING))
+
+
 def _averaged(live: "BaseEstimator", box: Model) -> Model:
     is_classifier = hasattr(live, "classes_")
     if is_classifier and not box.classes:
         return replace(box, not_modelled="it is a classifier of several targets", is_float32=True)
     parts = [part.tree_ for part in getattr(live, "estimators_", [live])]
+    tables = [value_table(part, is_classifier) for part in parts]
     trees = []
-    for part in parts:
-        table = part.value[:, 0, :] if is_classifier else part.value[:, :, 0]
+    for part, table in zip(parts, tables, strict=True):
         columns = table.T[1:] if len(box.classes) == 2 else table.T
-        trees += [_tree(part, values, output) for output, values in enumerate(columns)]
+        trees += [
+            _tree(part, values, output, is_twin=output > 0) for output, values in enumerate(columns)
+        ]
     return replace(
         box,
         ensemble=Ensemble(trees, len(box.names), Fraction(1, len(parts))),
         intercepts=[0.0 for _ in box.classes] if len(box.classes) > 2 else (),
+        separate_intercepts=[0.0 for _ in columns],
+        # A mean of distributions is one. Negative weights on the rows can spoil a leaf.
+        chances=None if all(map(_are_distributions, tables)) else box.chances,
         is_float32=True,
     )
 

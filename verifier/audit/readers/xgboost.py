@@ -8,7 +8,6 @@ from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from verifier.audit.model import Call, Model, Outputs, Reading, Table
@@ -105,7 +104,7 @@ def _model(
     elif is_sorted:
         kind = Outputs.SORTED
     is_margin = document.is_objective_known and kind is not Outputs.SORTED
-    base = np.float32(json.loads(document.parameters["base_score"]))
+    margins, margin_rounding = document.base_margins()
     has_intercepts = kind in (Outputs.SOFTMAX, Outputs.SORTED)
     categories, lost = document.categories()
     model = Model(
@@ -120,7 +119,10 @@ def _model(
         takes_frame=bool(categories),
         outputs=kind,
         output_name="raw score" if is_margin else "prediction",
-        intercepts=np.broadcast_to(base, document.outputs).tolist() if has_intercepts else (),
+        intercepts=document.base_scores.tolist() if has_intercepts else (),
+        separate_intercepts=margins,
+        intercept_rounding=margin_rounding,
+        levels=document.levels,
         classes=document.class_numbers,
         is_float32=True,
         missing_markers=[arguments.missing] if math.isfinite(arguments.missing) else [],
@@ -201,12 +203,16 @@ def _loaded(content: bytes, document: Document) -> "Booster | None":
         return None
 
 
+def is_ubjson(file: ModelFile) -> bool:
+    return file.begins(_UBJSON_OPENING)
+
+
 def _recognises(file: ModelFile) -> bool:
     return any(map(file.begins, [_UBJSON_OPENING, *_OTHER_FILES])) or "learner" in file.document
 
 
 def _parsed(file: ModelFile) -> JsonObject:
-    if file.begins(_UBJSON_OPENING):
+    if is_ubjson(file):
         # XGBoost could turn it into JSON, but would write its own release over the one that saved
         # the model, and that decides how categories and quantiles are read.
         if find_spec("ubjson") is None:

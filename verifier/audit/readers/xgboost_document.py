@@ -1,6 +1,7 @@
 """What an XGBoost document holds: inputs cast to float32, left on `<`, and leaf values in
 `split_conditions`."""
 
+import json
 import math
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
@@ -10,7 +11,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from verifier.audit.ensemble import LEAF, Ensemble, Tree, after_float32
+from verifier.audit.import_check import FLOAT32_ROUNDING
 from verifier.audit.model import Categories
+from verifier.audit.readers.levels import read_levels
 from verifier.core.exact import Array
 from verifier.core.json_object import JsonObject
 
@@ -21,6 +24,13 @@ _PLAIN_OBJECTIVES = {
     *("binary:logistic", "binary:logitraw", "binary:hinge", "count:poisson", "survival:cox"),
     *("survival:aft", "rank:pairwise", "rank:ndcg", "rank:map"),
 }
+# How some of them turn the stored base score into a margin.
+_IDENTITY_LINKS = {
+    *("reg:squarederror", "reg:linear", "reg:squaredlogerror", "reg:pseudohubererror"),
+    *("reg:absoluteerror", "reg:quantileerror", "binary:hinge"),
+}
+_LOGIT_LINKS = {"reg:logistic", "binary:logistic"}
+_LOG_LINKS = {"reg:gamma", "reg:tweedie", "count:poisson"}
 _SOFTMAX_OBJECTIVES = {"multi:softmax", "multi:softprob"}
 _KEEPS_CATEGORIES_FROM = (3, 1)
 _KEEPS_ACCENTS_FROM = (3, 4)
@@ -67,6 +77,7 @@ def _tree(fields: JsonObject, weight: float, output: int, has_marker: bool) -> T
         categories=categories,
         weight=float(np.float32(weight)),
         output=output,
+        cover=_numbers(fields.get("sum_hessian", ()), np.float64),
     )
 
 
@@ -110,6 +121,32 @@ class Document:
     @property
     def has_several_quantiles(self) -> bool:
         return self.objective == "reg:quantileerror" and self.outputs > 1
+
+    @property
+    def levels(self) -> list[float]:
+        for kind in ("quantile", "expectile"):
+            if settings := self.learner["objective"].get(f"{kind}_loss_param"):
+                return read_levels(settings.get(f"{kind}_alpha"))
+        return []
+
+    @property
+    def base_scores(self) -> Array:
+        """One for each output."""
+        return np.broadcast_to(np.float32(json.loads(self.parameters["base_score"])), self.outputs)
+
+    def base_margins(self) -> tuple[list[float], float]:
+        """Empty if we do not know them; and how far two may be off, as XGBoost works in float32."""
+        base = self.base_scores
+        if self.objective in _IDENTITY_LINKS:
+            return base.tolist(), 0.0
+        with np.errstate(all="ignore"):
+            if self.objective in _LOGIT_LINKS:
+                margins = -np.log(1 / base - 1, dtype=float)
+            else:
+                margins = np.log(base, dtype=float)
+        if self.objective not in _LOGIT_LINKS | _LOG_LINKS or not np.isfinite(margins).all():
+            return [], 0.0
+        return margins.tolist(), FLOAT32_ROUNDING * (1 + float(abs(margins).max()))
 
     @property
     def round_ends(self) -> list[int]:

@@ -1,8 +1,8 @@
 """The recheck of an audit. It trusts the model file with the recorded hash, and nothing else."""
 
+from verifier.audit.recheck.aim import reopen_aim
 from verifier.audit.recheck.consistency import require_consistent
 from verifier.audit.recheck.fall import confirm_fall
 from verifier.audit.recheck.proof import prove_again
-from verifier.audit.recheck.reopening import reopen
 
-__all__ = ["confirm_fall", "prove_again", "reopen", "require_consistent"]
+__all__ = ["confirm_fall", "prove_again", "reopen_aim", "require_consistent"]

@@ -2,26 +2,27 @@
 
 import math
 
+from verifier.audit.ids import WHOLE_MODEL_IDS, id_beside, result_id
 from verifier.audit.import_check import was_modelled
-from verifier.audit.parts import EXACT, OF_A_FALL_BY, OF_ANY_FALL, SEARCH, AuditValues
-from verifier.audit.problem import result_id
+from verifier.audit.parts import (
+    EXACT,
+    OF_A_FALL_BY,
+    OF_ANY_FALL,
+    SEARCH,
+    AuditValues,
+    ProblemValues,
+)
 from verifier.core.errors import require
 from verifier.results.record import Record
 from verifier.results.verdicts import Verdict
 
 
 def require_consistent(stored: Record, values: AuditValues) -> None:
-    is_named = stored.id == result_id(values.feature, values.question)
+    own_id = result_id(values.feature, values.question)
+    is_named = stored.id in (own_id, id_beside(own_id, WHOLE_MODEL_IDS))
     require(is_named, "the result misnames its feature")
     require(values.needs_proof, "the result misstates needs_proof, which an audit always does")
-    require(
-        (values.model_file is None) == (values.sha256 is None),
-        "a model file and its hash go together",
-    )
-    require(
-        stored.method != EXACT or was_modelled(values.import_check),
-        "the exact method needs a model that is modelled",
-    )
+    require_consistent_problem(stored, values)
 
     is_refuted = stored.verdict is Verdict.REFUTED
     allowed = (*OF_ANY_FALL, *OF_A_FALL_BY[stored.method]) if is_refuted else ()
@@ -32,6 +33,17 @@ def require_consistent(stored: Record, values: AuditValues) -> None:
         )
     if is_refuted:
         _require_consistent_fall(values, stored.method)
+
+
+def require_consistent_problem(stored: Record, values: ProblemValues) -> None:
+    require(
+        (values.model_file is None) == (values.sha256 is None),
+        "a model file and its hash go together",
+    )
+    require(
+        stored.method != EXACT or was_modelled(values.import_check),
+        "the exact method needs a model that is modelled",
+    )
 
 
 def _require_consistent_fall(values: AuditValues, method: str) -> None:

@@ -9,7 +9,7 @@ from verifier.audit.parts import EXACT, AuditWitness
 from verifier.audit.probing import SUM_ROUNDING
 from verifier.audit.problem import Aim
 from verifier.audit.questions import PredictedClass, Score
-from verifier.audit.recheck.reopening import Reopened
+from verifier.audit.recheck.aim import ReopenedAim
 from verifier.audit.slices import Slice
 from verifier.audit.snippet import snippet
 from verifier.audit.witness import read_witness
@@ -26,7 +26,7 @@ _UNFINISHED_SEARCH_SECONDS = 5
 _DOES_NOT_FALL = "the model does not fall between the rows"
 
 
-def confirm_fall(reopened: Reopened, witness: AuditWitness, method: str) -> Support:
+def confirm_fall(reopened: ReopenedAim, witness: AuditWitness, method: str) -> Support:
     is_exact = method == EXACT
     require(is_exact == reopened.aim.is_about_sums, "the method does not fit the model")
     rows = _rows(reopened, witness)
@@ -41,10 +41,10 @@ def confirm_fall(reopened: Reopened, witness: AuditWitness, method: str) -> Supp
     stored = reopened.stored
     reopened.compare("notes", stored.notes == list(aim.model.causes), may_differ=True)
     reopened.compare("snippet", stored.snippet == snippet(aim, rows), may_differ=True)
-    return reopened.support(_scope(reopened, aim, rows), counts_thresholds=is_exact)
+    return reopened.support_of_aim(_scope(reopened, aim, rows), counts_thresholds=is_exact)
 
 
-def _rows(reopened: Reopened, witness: AuditWitness) -> Array:
+def _rows(reopened: ReopenedAim, witness: AuditWitness) -> Array:
     aim = reopened.aim
     # The first release listed no categories, and gave their codes.
     rows = read_witness(witness, aim.model.names, reopened.stored.categories or {})
@@ -64,7 +64,7 @@ def _rows(reopened: Reopened, witness: AuditWitness) -> Array:
     return rows
 
 
-def _falling_aim(reopened: Reopened, rows: Array) -> Aim:
+def _falling_aim(reopened: ReopenedAim, rows: Array) -> Aim:
     """The aim, for just the output that falls if there may be several."""
     aim = reopened.aim
     output = reopened.stored.output
@@ -79,7 +79,7 @@ def _falling_aim(reopened: Reopened, rows: Array) -> Aim:
     return aim
 
 
-def _confirm_exact_fall(reopened: Reopened, aim: Aim, rows: Array) -> None:
+def _confirm_exact_fall(reopened: ReopenedAim, aim: Aim, rows: Array) -> None:
     stored = reopened.stored
     step = float(aim.exact_drop(rows))
     require(step == stored.largest_step, "the model does not fall by that step between the rows")
@@ -96,7 +96,7 @@ def _confirm_exact_fall(reopened: Reopened, aim: Aim, rows: Array) -> None:
         _confirm_by_searching_again(reopened, rows, step)
 
 
-def _confirm_by_searching_again(reopened: Reopened, rows: Array, step: float) -> None:
+def _confirm_by_searching_again(reopened: ReopenedAim, rows: Array, step: float) -> None:
     """That no fall is greater, and the region. What there is no time for stays unchecked."""
     aim = reopened.aim
     stored = reopened.stored
@@ -124,13 +124,13 @@ def _confirm_by_searching_again(reopened: Reopened, rows: Array, step: float) ->
         reopened.compare("region", is_right, may_differ=may_differ)
 
 
-def _confirm_step_found(reopened: Reopened, aim: Aim, rows: Array) -> None:
+def _confirm_step_found(reopened: ReopenedAim, aim: Aim, rows: Array) -> None:
     size = float(abs(aim.question.measure(rows)).max())
     gap = abs(float(aim.drops(rows).max()) - (reopened.stored.step_found or 0))
     reopened.compare("step_found", gap <= SUM_ROUNDING * size, may_differ=False)
 
 
-def _confirm_slice(reopened: Reopened, aim: Aim, rows: Array) -> None:
+def _confirm_slice(reopened: ReopenedAim, aim: Aim, rows: Array) -> None:
     stored = reopened.stored
     drawn = Slice.through(aim, rows)
     is_earlier = reopened.is_earlier_release
@@ -145,10 +145,10 @@ def _confirm_slice(reopened: Reopened, aim: Aim, rows: Array) -> None:
 
 def _is_alike(stored: Series, derived: Series) -> bool:
     is_same_frame = replace(stored, value=derived.value) == derived
-    return is_same_frame and _are_close(stored.value, derived.value, SUM_ROUNDING)
+    return is_same_frame and are_close(stored.value, derived.value, SUM_ROUNDING)
 
 
-def _confirm_replay(reopened: Reopened, aim: Aim, rows: Array) -> None:
+def _confirm_replay(reopened: ReopenedAim, aim: Aim, rows: Array) -> None:
     if not aim.model.can_predict:
         return
     try:
@@ -159,7 +159,7 @@ def _confirm_replay(reopened: Reopened, aim: Aim, rows: Array) -> None:
     if isinstance(aim.question, PredictedClass):
         is_right = stored.predict_gives == replay.figures
     else:
-        is_right = _are_close(stored.predict_gives, replay.figures, FLOAT32_ROUNDING)
+        is_right = are_close(stored.predict_gives, replay.figures, FLOAT32_ROUNDING)
     # Another release of the library may add its trees up otherwise.
     may_differ = reopened.is_earlier_release or stored.library != reopened.derived.library
     reopened.compare("predict_gives", is_right, may_differ=may_differ)
@@ -167,7 +167,7 @@ def _confirm_replay(reopened: Reopened, aim: Aim, rows: Array) -> None:
     reopened.compare("predict_shows_it", shows_same, may_differ=may_differ)
 
 
-def _are_close(stored: object, derived: object, rounding: float) -> bool:
+def are_close(stored: object, derived: object, rounding: float) -> bool:
     """Whether two tables of floats agree, up to this share of the largest number."""
     right = np.array(derived, dtype=float)
     try:
@@ -179,7 +179,7 @@ def _are_close(stored: object, derived: object, rounding: float) -> bool:
     return bool((abs(given - right) <= rounding * abs(right).max()).all())
 
 
-def _scope(reopened: Reopened, aim: Aim, rows: Array) -> str:
+def _scope(reopened: ReopenedAim, aim: Aim, rows: Array) -> str:
     lower, upper = (inline(aim.model.users_row(row)[aim.feature]) for row in rows.tolist())
     opening = f"one witness, evaluated exactly, in which {aim.name} rises from {lower} to {upper}"
     if aim.is_about_sums:

@@ -1,12 +1,12 @@
 """A proof has no certificate, so it is made again."""
 
-from verifier.audit.recheck.reopening import Reopened
+from verifier.audit.recheck.aim import ReopenedAim
 from verifier.audit.wording import proved_scope
 from verifier.core.errors import CertificateError, UndecidedError, require
 from verifier.results.evidence import Support
 
 
-def prove_again(reopened: Reopened) -> Support:
+def prove_again(reopened: ReopenedAim) -> Support:
     aim = reopened.aim
     if not reopened.has_stored_domain:
         raise UndecidedError("the result gives its restricted domain only in words; audit again")
@@ -22,4 +22,4 @@ def prove_again(reopened: Reopened) -> Support:
             )
     if not all(decision.finished for decision in decisions):
         raise UndecidedError("the time ran out before it was proved again; see --time-limit")
-    return reopened.support(proved_scope(aim), counts_thresholds=True)
+    return reopened.support_of_aim(proved_scope(aim), counts_thresholds=True)

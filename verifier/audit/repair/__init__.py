@@ -1,0 +1,1 @@
+"""Making a tree model monotone by giving its leaves other values."""
