@@ -1,17 +1,25 @@
-"""Time of the audit on large models, beside a plain z3 encoding."""
+"""Time of the audit on large models, beside a plain z3 encoding; and time and cost of a repair.
 
+`audit.py repair FOLDER` runs only the repairs and the order of outputs. The folder, which may be
+left out, has esl.csv, swd.csv and lev.csv.
+"""
+
+import sys
 import tempfile
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 
+import catboost
 import lightgbm
 import numpy as np
 import xgboost
 import z3
 from measuring import command_seconds, header, row, seconds
 from sklearn.ensemble import RandomForestRegressor
+from sklearn.model_selection import RepeatedKFold
 
-from verifier import audit_model
+from verifier import audit_model, repair_model
 from verifier.audit.ensemble import LEAF
 from verifier.audit.readers import read_object
 from verifier.audit.readers.options import ModelOptions
@@ -75,7 +83,66 @@ MODELS = {
     ).fit(*data(30_000)),
 }
 
-if __name__ == "__main__":
+FREE_MODELS = {
+    "LightGBM, 500 trees of depth 6": lambda: lightgbm.LGBMRegressor(
+        n_estimators=500, max_depth=6, num_leaves=64, verbose=-1
+    ).fit(*data(20_000, 0.05)),
+    "XGBoost, 500 trees": lambda: xgboost.XGBRegressor(n_estimators=500).fit(*data(20_000, 0.05)),
+    "CatBoost, 500 trees": lambda: catboost.CatBoostRegressor(
+        500, verbose=0, allow_writing_files=False
+    ).fit(*data(20_000, 0.05)),
+    "full-depth forest of 20 trees": lambda: RandomForestRegressor(20, random_state=0).fit(
+        *data(5_000, 0.05)
+    ),
+}
+
+
+def time_repairs():
+    header("model", "leaves", "changed", "whole repair, two features")
+    for name, train in FREE_MODELS.items():
+        mend = partial(repair_model, train(), 0, 1, time_limit=120)
+        took, repair = seconds(mend, repeats=2)  # the first may compile the solver
+        values = repair.results[-1].values
+        row(name, f"{values['leaves']:,}", f"{values['leaves_changed']:,}", f"{took:.1f}")
+
+
+def time_orders():
+    header("XGBoost, three quantiles", "verdict", "seconds")
+    X, y = data(20_000)
+    y = y + np.random.default_rng(0).normal(size=len(y))
+    for rounds, depth in ((30, 3), (100, 3), (200, 6)):
+        model = xgboost.XGBRegressor(
+            n_estimators=rounds,
+            max_depth=depth,
+            learning_rate=0.1,
+            objective="reg:quantileerror",
+            quantile_alpha=[0.1, 0.5, 0.9],
+        ).fit(X, y)
+        (result,) = audit_model(model, ordered_outputs=True)
+        row(f"{rounds} rounds of depth {depth}", result.verdict, f"{result.seconds:.2f}")
+
+
+def repair_costs(folder):
+    """Errors on held-out rows, of LightGBM with its default settings."""
+    header("data", "error", "free", "repaired", "retrained", "repaired / retrained")
+    for name in ("esl", "swd", "lev"):
+        table = np.loadtxt(folder / f"{name}.csv", delimiter=",", skiprows=1)
+        X, y = table[:, :-1], table[:, -1]
+        every = list(range(X.shape[1]))
+        misses = []
+        for train, test in RepeatedKFold(n_splits=10, n_repeats=3, random_state=0).split(X):
+            free = lightgbm.LGBMRegressor(verbose=-1).fit(X[train], y[train])
+            retrained = lightgbm.LGBMRegressor(verbose=-1, monotone_constraints=[1 for _ in every])
+            models = (free, repair_model(free, every).model, retrained.fit(X[train], y[train]))
+            misses.append([model.predict(X[test]) - y[test] for model in models])
+        misses = np.hstack(misses)
+        errors = {"RMSE": np.sqrt((misses**2).mean(axis=1)), "MAE": abs(misses).mean(axis=1)}
+        for kind, sizes in errors.items():
+            figures = (f"{size:.4f}" for size in sizes)
+            row(name.upper(), kind, *figures, f"{sizes[1] / sizes[2] - 1:+.1%}")
+
+
+def time_audits():
     header("model", "leaves", "verdicts", "slowest feature", "whole call, two features")
     for name, train in MODELS.items():
         model = train()
@@ -95,3 +162,12 @@ if __name__ == "__main__":
             "",
             f"{command_seconds('audit', file)[0]:.2f}",
         )
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] != ["repair"]:
+        time_audits()
+    time_repairs()
+    time_orders()
+    if folders := sys.argv[2:]:
+        repair_costs(Path(folders[0]))

@@ -34,7 +34,6 @@ class Request:
     options: ModelOptions
     increasing: object
     decreasing: object
-    ordered_outputs: bool
     seed: int
 
 
@@ -84,7 +83,7 @@ class Audit:
             request.increasing,
             request.decreasing,
             options.classes,
-            needs_features=not request.ordered_outputs,
+            needs_features=not options.ordered_outputs,
         )
         domains = inputs.read_domains(model, options.domains)
         # Bad data are refused before any work.
@@ -99,7 +98,7 @@ class Audit:
             cells=all_cells(model, domains),
         )
         # With its own generator, so that asking for the order changes no feature's result.
-        ladders = ladders_of(problem, data_rows, *rng.spawn(1)) if request.ordered_outputs else []
+        ladders = ladders_of(problem, data_rows, *rng.spawn(1)) if options.ordered_outputs else []
         return cls(request, problem, directions, ladders, rng)
 
     def of_another(self, source: object) -> Self:
@@ -120,6 +119,10 @@ class Audit:
         return self.open(source, request)
 
     @property
+    def asks_order(self) -> bool:
+        return bool(self.ladders)
+
+    @property
     def _chances(self) -> Chances | None:
         model = self.problem.model
         return model.chances if model.can_predict else None
@@ -127,13 +130,13 @@ class Audit:
     @property
     def parts(self) -> int:
         """How many times the time limit applies."""
-        return len(self.directions) + self.request.ordered_outputs + (self._chances is not None)
+        return len(self.directions) + self.asks_order + (self._chances is not None)
 
     def results(self, time_limit: float, other_ids: Collection[str] = ()) -> Iterator[Result]:
         """`time_limit` is for each part. `other_ids` are those of results that will follow."""
         data = self.request.options.data
         taken = set(other_ids)
-        if self.request.ordered_outputs:
+        if self.asks_order:
             taken.add(ORDER_ID)
         if self._chances is not None:
             taken.add(PROBABILITIES_ID)
@@ -141,9 +144,9 @@ class Audit:
             aims = self.problem.aims(feature, direction)
             for result in audit_feature(aims, data, self.rng, time_limit):
                 yield Result.of(replace(result, id=id_beside(result.id, taken)), result.evidence)
-        if self.request.ordered_outputs:
+        if self.asks_order:
             with within(time_limit):
-                order = audit_order(self.problem, self.ladders, data, self.rng)
+                order = audit_order(self.ladders, data, self.rng)
             yield order
         if self._chances is not None:
             with within(time_limit):

@@ -7,7 +7,7 @@ import msgspec
 import numpy as np
 
 from verifier.files.remarks import TableRemarks
-from verifier.results.blocks import Fields, Series
+from verifier.results.blocks import Fields, Series, Witness
 from verifier.results.fields import Lines, fields
 from verifier.results.typed import Part
 from verifier.results.verdicts import Verdict
@@ -47,6 +47,9 @@ class RowWitness(Part, frozen=True):
     @property
     def rows(self) -> list[list[Plain | None]]:
         return [self.row]
+
+    def block(self) -> Witness:
+        return Witness([fields(features=self.features, row=self.row)])
 
 
 class FeatureDomain(Part, frozen=True):

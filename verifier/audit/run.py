@@ -72,8 +72,9 @@ def _request(
         classes=classes,
         missing=missing,
         trees=trees,
+        ordered_outputs=bool(ordered_outputs),
     )
-    return Request(options, increasing, decreasing, bool(ordered_outputs), seed)
+    return Request(options, increasing, decreasing, seed)
 
 
 def audit_model(

@@ -128,10 +128,11 @@ def audit(
             classes=None if classes is None else output.names(classes),
             missing=missing,
             trees=trees,
+            ordered_outputs=ordered_outputs,
         )
         rising = output.names(*increasing)
         falling = output.names(*decreasing)
-        return Request(options, rising, falling, ordered_outputs, seed)
+        return Request(options, rising, falling, seed)
 
     @cache
     def opened() -> "Audit":

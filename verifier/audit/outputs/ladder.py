@@ -120,39 +120,36 @@ def with_intercepts(problem: Problem, rng: np.random.Generator) -> Problem:
     return replace(problem, model=model, import_check=import_check)
 
 
-def require_orderable(ladder: Ladder) -> None:
-    model = ladder.model
-    if model.outputs is Outputs.UNKNOWN_LINK:
-        raise InputError("the model gives no probabilities that we know, so none can be ordered")
-    if ladder.width < 2 or model.audited_outputs == 1:
+def orderable(ladder: Ladder) -> Ladder:
+    """The ladder itself, unless it has nothing to put in order."""
+    if ladder.width < 2 or ladder.model.audited_outputs == 1:
         raise InputError(
             "the model predicts one quantity, so nothing can cross; ordered outputs are for "
             "several quantiles or cumulative probabilities"
         )
     if not ladder.gaps:
         raise InputError("all the model's quantiles have one level, so they have no order")
+    return ladder
 
 
 def ladders_of(problem: Problem, data_rows: Array | None, rng: np.random.Generator) -> list[Ladder]:
     """Cumulative probabilities rise as P(y ≤ k) and fall as P(y > k), so outputs without levels
-    must keep the direction that they mostly have. If a sample shows none, both are given.
-
-    Empty if the model can be neither evaluated nor asked.
-    """
+    must keep the direction that they mostly have. If a sample shows none, both are given."""
+    if problem.model.outputs is Outputs.UNKNOWN_LINK:
+        raise InputError("the model gives no probabilities that we know, so none can be ordered")
     problem = with_intercepts(problem, rng)
     model = problem.model
     if model.ensemble is None and not model.can_predict:
-        return []
-    if model.outputs is Outputs.UNKNOWN_LINK:  # whose labels need not be numbers
-        require_orderable(Ladder(problem, width=0))
+        if model.outline is None:  # nothing tells how many outputs it has
+            return [Ladder(problem, width=len(model.levels))]
+        return [orderable(Ladder(problem, width=model.outline.output_count))]
     given = None if data_rows is None else within_domain(problem.cells, data_rows)
     if given is None:
         sample = random_rows(problem.cells, _SAMPLE_ROWS, rng)
     else:
         sample = rng.choice(given, _SAMPLE_ROWS)
     outputs = _outputs(model, sample)
-    rising = Ladder(problem, width=outputs.shape[1])
-    require_orderable(rising)
+    rising = orderable(Ladder(problem, width=outputs.shape[1]))
     if rising.has_own_order:
         return [rising]
     falling = replace(rising, falls=True)

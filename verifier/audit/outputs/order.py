@@ -15,7 +15,6 @@ from verifier.audit.outputs.order_values import OrderValues, order_values, with_
 from verifier.audit.outputs.proving import Crossing
 from verifier.audit.outputs.search import search_rows
 from verifier.audit.parts import EXACT, SEARCH, RowWitness
-from verifier.audit.problem import Problem
 from verifier.audit.witness import written_row
 from verifier.audit.wording import cannot_search, why_searched, with_assumptions
 from verifier.core.errors import UndecidedError
@@ -28,13 +27,8 @@ from verifier.results.verdicts import Verdict
 _ROUNDS_BEFORE_A_PROOF = 1
 
 
-def audit_order(
-    problem: Problem, ladders: Sequence[Ladder], data: Data | None, rng: np.random.Generator
-) -> Result:
+def audit_order(ladders: Sequence[Ladder], data: Data | None, rng: np.random.Generator) -> Result:
     """The result for the first ladder, unless a later one is proved."""
-    if not ladders:
-        builder = ResultBuilder(ORDER_ID, wording.UNKNOWN_ORDER)
-        return builder.undecided(cannot_search(problem.model), method=SEARCH)
     results = []
     for ladder in ladders:
         results.append(_Attempt.start(ladder, data, rng).result())
@@ -110,6 +104,8 @@ class _Attempt:
     def _by_search(self) -> Result:
         ladder = self.ladder
         model = ladder.model
+        if model.ensemble is None and not model.can_predict:
+            raise UndecidedError(cannot_search(model))
         found = search_rows(ladder.excess, ladder.problem, self.data_rows, self.rng)
         rows = f"{found.rows:,} rows"
         if found.witness is None:

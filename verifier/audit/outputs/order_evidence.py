@@ -7,7 +7,7 @@ from verifier.audit.outputs.order_recheck import recheck_order
 from verifier.audit.outputs.order_values import OrderValues
 from verifier.audit.parts import METHODS, RowWitness
 from verifier.audit.snippet import replay_block
-from verifier.results.blocks import Block, Witness
+from verifier.results.blocks import Block
 from verifier.results.evidence import Methods, Support
 from verifier.results.fields import fields
 from verifier.results.record import Record
@@ -33,9 +33,7 @@ class OrderEvidence(TypedEvidence):
 
     def blocks(self) -> Sequence[Block]:
         values = self.values
-        blocks: list[Block] = []
-        if self.witness is not None:
-            blocks.append(Witness([fields(features=self.witness.features, row=self.witness.row)]))
+        blocks: list[Block] = [] if self.witness is None else [self.witness.block()]
         found = fields(
             levels=values.levels,
             outputs=values.outputs,

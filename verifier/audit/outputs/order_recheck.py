@@ -7,7 +7,7 @@ import numpy as np
 from verifier.audit.ids import ORDER_ID
 from verifier.audit.import_check import FLOAT32_ROUNDING
 from verifier.audit.outputs import proving, wording
-from verifier.audit.outputs.ladder import Gap, Ladder, require_orderable, with_intercepts
+from verifier.audit.outputs.ladder import Gap, Ladder, orderable, with_intercepts
 from verifier.audit.outputs.order_values import (
     OF_A_CROSSING,
     OrderValues,
@@ -64,8 +64,7 @@ def _ladder(reopened: Reopened[OrderValues]) -> Ladder:
     if problem.model.ensemble is None:
         raise UndecidedError(why_searched(problem.model))
     falls = reopened.stored.direction == "decreasing"
-    ladder = Ladder(problem, problem.ensemble.output_count, falls)
-    require_orderable(ladder)
+    ladder = orderable(Ladder(problem, problem.ensemble.output_count, falls))
     derived = order_values(ladder)
     reopened.demand(direction=derived.direction, levels=derived.levels, needs_proof=True)
     return ladder

@@ -14,7 +14,7 @@ from verifier.audit.recheck.consistency import require_consistent_problem
 from verifier.audit.snippet import replay_block
 from verifier.core.errors import UndecidedError, require
 from verifier.core.exact import Array
-from verifier.results.blocks import Block, Witness
+from verifier.results.blocks import Block
 from verifier.results.evidence import Methods
 from verifier.results.fields import fields
 from verifier.results.record import Record
@@ -81,9 +81,7 @@ class ProbabilityEvidence(TypedEvidence):
 
     def blocks(self) -> Sequence[Block]:
         values = self.values
-        blocks: list[Block] = []
-        if self.witness is not None:
-            blocks.append(Witness([fields(features=self.witness.features, row=self.witness.row)]))
+        blocks: list[Block] = [] if self.witness is None else [self.witness.block()]
         found = fields(fault=values.fault, predict_gives=values.predict_gives)
         return [
             *blocks,

@@ -4,8 +4,6 @@ from verifier.audit.model import Outputs
 from verifier.audit.outputs.ladder import Ladder
 from verifier.audit.wording import whole_scope
 
-UNKNOWN_ORDER = "The outputs never cross."
-
 
 def statement(ladder: Ladder) -> str:
     if ladder.is_of_classes:

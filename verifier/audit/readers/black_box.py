@@ -118,7 +118,7 @@ def _with_outputs(model: Model, live: object, rows: Array, options: ModelOptions
         if isinstance(model.answer(call, rows[:1]), list) and has_targets:
             return _with_tails_of_each_target(model, live.predict_proba, labels, options)
         is_single = predict.function is None or np.size(model.answer(predict, rows)) == len(rows)
-        classify = predict if classes else None
+        classify = predict if classes and predict.function else None
         return _with_probabilities(model, classes, rows, classify, is_single)
     model = replace(model, call=predict, output_name="prediction")
     if not classes or np.size(model.answer(predict, rows)) != len(rows):

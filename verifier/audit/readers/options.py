@@ -21,6 +21,8 @@ class ModelOptions:
     missing: float | None = None
     # Of a model that stopped early: "all", or those up to the "best" iteration.
     trees: str | None = None
+    # Whether the order of the outputs is audited too.
+    ordered_outputs: bool = False
 
     # For a recheck: what the audit took from its data and from the installed library. A reader
     # follows these only where the model leaves the choice open.

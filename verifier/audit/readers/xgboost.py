@@ -70,10 +70,12 @@ def _call(booster: "Booster | None", source: str, arguments: Arguments, is_margi
     return Call(source, None if booster is None else predict)
 
 
-def _sorts_quantiles(document: Document, booster: "Booster | None") -> bool:
-    """As the installed release does, or else as the one that saved the model."""
-    if booster is None:
-        return document.version >= _SORTS_QUANTILES_FROM
+def _sorts_quantiles(document: Document, booster: "Booster | None", options: ModelOptions) -> bool:
+    """As the installed release does, or else as the one that saved the model. Sorting hides every
+    crossing, so for their order it counts only if both releases do it."""
+    is_sorted_as_saved = document.version >= _SORTS_QUANTILES_FROM
+    if booster is None or (options.ordered_outputs and not is_sorted_as_saved):
+        return is_sorted_as_saved
     from xgboost import __version__
 
     return tuple(map(int, __version__.split(".")[:2])) >= _SORTS_QUANTILES_FROM
@@ -91,7 +93,7 @@ def _model(
     booster = load()  # only now, since damaged trees could crash the library
     is_sorted = None
     if document.has_several_quantiles:
-        is_sorted = _sorts_quantiles(document, booster)
+        is_sorted = _sorts_quantiles(document, booster, options)
         if options.earlier.sorted_quantiles not in (None, is_sorted):
             is_sorted = options.earlier.sorted_quantiles
             booster = None  # which predicts otherwise than the audited release did
@@ -104,7 +106,9 @@ def _model(
     elif is_sorted:
         kind = Outputs.SORTED
     is_margin = document.is_objective_known and kind is not Outputs.SORTED
-    margins, margin_rounding = document.base_margins()
+    # A damaged count of outputs must not use up the memory.
+    has_all_outputs = trees is not None and trees.output_count == document.outputs
+    margins, margin_rounding = document.base_margins() if has_all_outputs else ([], 0.0)
     has_intercepts = kind in (Outputs.SOFTMAX, Outputs.SORTED)
     categories, lost = document.categories()
     model = Model(

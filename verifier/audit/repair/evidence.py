@@ -27,7 +27,7 @@ class RepairValues(ProblemValues, frozen=True, kw_only=True):
     original_file: str | None = None
     original_sha256: str | None = None
     # The features in which a sum of the original's trees was shown to move the wrong way.
-    original_fails_in: list[str]
+    refitted_for: list[str]
 
     leaves: Count
     leaves_changed: Count
@@ -73,7 +73,7 @@ class RepairEvidence(TypedEvidence):
     def blocks(self) -> Sequence[Block]:
         values = self.values
         changes = fields(
-            original_fails_in=values.original_fails_in,
+            refitted_for=values.refitted_for,
             leaves_changed=f"{values.leaves_changed:,} of {values.leaves:,}",
             trees_changed=values.trees_changed,
             rows_in_data=values.rows_in_data,

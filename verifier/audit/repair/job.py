@@ -11,6 +11,7 @@ import msgspec
 import numpy as np
 
 from verifier.audit.data import Data
+from verifier.audit.evidence import AuditEvidence
 from verifier.audit.ids import REPAIR_ID
 from verifier.audit.opening import Audit, HeldFile, Request
 from verifier.audit.parts import EXACT
@@ -127,7 +128,7 @@ class RepairJob:
 def _require_proved(results: list[Result]) -> None:
     """No model is handed over without a proof for each feature."""
     for result in results:
-        if "feature" not in result.values or result.verdict is Verdict.PROVED:
+        if not isinstance(result.evidence, AuditEvidence) or result.verdict is Verdict.PROVED:
             continue
         if result.verdict is Verdict.REFUTED:
             raise CertificateError(f"the repaired model is refuted in {result.id}")
@@ -140,7 +141,7 @@ def _values(comparison: Comparison, falls: Falls, data: Data | None) -> RepairVa
         question="repair",
         original_file=None if original.file is None else str(original.file.path),
         original_sha256=None if original.file is None else original.file.sha256,
-        original_fails_in=[original.model.names[at] for at in falls.features],
+        refitted_for=[original.model.names[at] for at in falls.features],
         leaves=comparison.leaves,
         leaves_changed=comparison.leaves_changed,
         trees_changed=comparison.trees_changed,

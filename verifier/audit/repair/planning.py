@@ -8,7 +8,7 @@ import numpy as np
 from verifier.audit.decision import greatest_fall
 from verifier.audit.model import Outputs
 from verifier.audit.problem import Problem
-from verifier.audit.questions import Score
+from verifier.audit.questions import questions_for
 from verifier.audit.repair.neighbours import leaf_order
 from verifier.audit.repair.refitting import refit, refit_leads
 from verifier.audit.writers.formats import NewLeaves
@@ -71,40 +71,42 @@ def new_leaves(problem: Problem, directions: Mapping[int, int], falls: Falls) ->
     spoil a balance between trees in any of them."""
     if not falls.sums:
         return {}
-    if problem.model.outputs is Outputs.SOFTMAX:
+    ensemble = problem.ensemble
+    if problem.model.outputs is not Outputs.SOFTMAX:
+        leaves = _with_monotone_trees(problem, directions, falls)
+    elif all(len(twins) == ensemble.output_count for twins in ensemble.twins):
         leaves = _with_monotone_leads(problem, directions)
+    elif ensemble.output_count == 2:
+        leaves = _with_monotone_trees(problem, directions, falls)
     else:
-        leaves = _with_monotone_scores(problem, directions, falls)
-    return {tree: own for tree, own in leaves.items() if own}
-
-
-def _with_monotone_scores(
-    problem: Problem, directions: Mapping[int, int], falls: Falls
-) -> dict[int, dict[int, float]]:
-    ensemble = problem.ensemble
-    question = Score(problem.model, problem.class_order)
-    sums = question.sums()
-    needs_refit = np.any([sums[at] for at in falls.sums], axis=0) & (ensemble.weights > 0)
-    signed = {feature: question.sign * direction for feature, direction in directions.items()}
-    leaves = {}
-    for twins in dict.fromkeys(ensemble.twins):
-        seconds_left()
-        if trees := [tree for tree in twins if needs_refit[tree]]:
-            edges = leaf_order(problem, twins.start, signed)
-            for tree in trees:
-                leaves[tree] = refit(ensemble.trees[tree], ensemble.values_of(tree), edges)
-    return leaves
-
-
-def _with_monotone_leads(
-    problem: Problem, directions: Mapping[int, int]
-) -> dict[int, dict[int, float]]:
-    ensemble = problem.ensemble
-    if any(len(twins) != len(problem.class_order) for twins in ensemble.twins):
         raise InputError(
             "a model with separate trees for three classes or more cannot be repaired, as monotone "
             f"scores do not make P(y ≥ k) monotone; {_ONE_MODEL_EACH}"
         )
+    return {tree: own for tree, own in leaves.items() if own}
+
+
+def _with_monotone_trees(
+    problem: Problem, directions: Mapping[int, int], falls: Falls
+) -> NewLeaves:
+    """For sums that share no tree. A tree that a sum subtracts must go the other way."""
+    ensemble = problem.ensemble
+    sums = questions_for(problem.model, problem.class_order)[0].sums()
+    signs = np.sum([sums[at] for at in falls.sums], axis=0) * (ensemble.weights > 0)
+    leaves = {}
+    for twins in dict.fromkeys(ensemble.twins):
+        seconds_left()
+        if trees := [tree for tree in twins if signs[tree]]:
+            edges = leaf_order(problem, twins.start, directions)
+            for tree in trees:
+                own_edges = edges if signs[tree] > 0 else np.fliplr(edges)
+                leaves[tree] = refit(ensemble.trees[tree], ensemble.values_of(tree), own_edges)
+    return leaves
+
+
+def _with_monotone_leads(problem: Problem, directions: Mapping[int, int]) -> NewLeaves:
+    """For trees whose leaves each hold a score for every class."""
+    ensemble = problem.ensemble
     leaves: dict[int, dict[int, float]] = {}
     for twins in dict.fromkeys(ensemble.twins):
         seconds_left()
