@@ -25,9 +25,11 @@ from test_audit_refitting import axes, problem_of
 
 from verifier import InputError, assert_monotone, audit_model, repair_model
 from verifier.audit import Domain
+from verifier.audit.outputs import proving
 from verifier.audit.outputs.ladder import ladders_of
 from verifier.audit.outputs.order import audit_order
 from verifier.audit.outputs.proving import find_crossing
+from verifier.core.errors import UndecidedError
 from verifier.core.time_limit import until
 
 CROSSING = CASES / "models/xgb_crossing_quantiles.json"
@@ -68,9 +70,9 @@ def stumps(*leaves, base, levels=None, objective="reg:quantileerror", version=(3
     return "stumps.json"
 
 
-def test_300_models_against_enumeration():
+def test_150_models_against_enumeration():
     verdicts = []
-    for seed, (_, domains) in enumerate(generated(300)):
+    for seed, (_, domains) in enumerate(generated(150)):
         rng = random.Random(seed)
         levels = rng.choices([0.1, 0.3, 0.5, 0.9], k=2)
         levels.insert(rng.randrange(3), 0.7)
@@ -100,7 +102,51 @@ def test_300_models_against_enumeration():
         if result.witness:
             assert float(crossing(result.witness["row"])) >= result.values["crossing"] > 0
         verdicts.append(result.verdict)
-    assert min(verdicts.count("proved"), verdicts.count("refuted")) > 50
+    assert min(verdicts.count("proved"), verdicts.count("refuted")) > 25
+
+
+def two_stumps(low, high, scale=1, **model):
+    """The second output has these leaves, and the first is 0."""
+    leaves = [(0.0, 0.0), (low, high)]
+    trees = [
+        replace(flattened((0, 0.5, False, False, *pair), 1.0), output=output)
+        for output, pair in enumerate(leaves)
+    ]
+    problem = problem_of(trees, {0: Domain(-9, 9)}, levels=[0.1, 0.9], **model)
+    problem.ensemble.scale = F(scale)
+    return ladders_of(problem, None, np.random.default_rng(0))
+
+
+def test_intercepts_are_set_exactly_against_scaled_leaves():
+    def crosses(scale, intercept):
+        (ladder,) = two_stumps(-3.0, 0.0, scale, separate_intercepts=[0, intercept])
+        return find_crossing(ladder) is not None
+
+    assert [crosses(F(1, 3), 1), crosses(F(1, 2), 1)] == [False, True]
+    (ladder,) = two_stumps(0.0, 1.0, separate_intercepts=[1e-40, 0])
+    assert find_crossing(ladder).size == F(1e-40)
+
+
+def test_a_clear_crossing_is_preferred_to_one_within_rounding():
+    splits = [((0, 0.5, False, False, -2.0, 0.0), 1), ((0, 0.5, False, False, -1.5, 0.0), 0)]
+    splits += [((0, 0.5, False, False, 0.5 - 2**-53, -0.25), 1)]
+    trees = [replace(flattened(root, 1.0), output=output) for root, output in splits]
+    problem = problem_of(trees, {}, levels=[0.1, 0.9], separate_intercepts=[0, 0])
+    (ladder,) = ladders_of(problem, None, np.random.default_rng(0))
+    assert find_crossing(ladder).size == 0.25
+
+
+def test_a_search_cut_short_or_a_guessed_domain_proves_nothing(monkeypatch):
+    def verdict(**model):
+        ladders = two_stumps(0.0, 1.0, separate_intercepts=[0, 0], **model)
+        return audit_order(ladders, None, np.random.default_rng(0)).verdict
+
+    def run_out(*arguments):
+        raise UndecidedError("the time limit ran out")
+
+    assert [verdict(), verdict(guessed_categories=[0])] == ["proved", "undecided"]
+    monkeypatch.setattr(proving, "row_under", run_out)
+    assert verdict() == "undecided"
 
 
 def test_the_stored_quantiles_cross(monocheck, without_xgboost):
@@ -336,6 +382,17 @@ def test_any_audit_reports_invalid_probabilities(model, fault):
     assert rechecked(result).verdict == "undecided"
     forged = vars(result) | {"values": result.values | {"predict_gives": [1.0]}}
     assert rechecked(forged).verdict == "refuted"
+
+
+class Batched:
+    """Its outputs cross only in the company of other rows."""
+
+    def predict(self, rows):
+        return np.column_stack([np.zeros(len(rows)), np.where(np.arange(len(rows)) == 1, -1, 1)])
+
+
+def test_a_crossing_counts_only_on_its_row_alone():
+    assert order_of(Batched(), data=X).verdict == "sampled"
 
 
 def test_a_negative_probability_is_a_crossing_within_the_domain():

@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 import tarfile
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,11 @@ from test_audit_faults import lightgbm_text
 
 from verifier import InputError, audit_model, repair_model
 from verifier.audit import Domain
-from verifier.audit.repair import job
+from verifier.audit.decision import Decision
+from verifier.audit.readers.formats import ModelFile
+from verifier.audit.readers.xgboost_document import Document
+from verifier.audit.repair import job, planning
+from verifier.audit.writers import WRITERS
 from verifier.core.time_limit import until
 
 MODELS = CASES / "models"
@@ -96,6 +101,7 @@ def known(tmp_path_factory):
     ],
 )
 def test_known_models(monocheck, known, name, library, changed):
+    pytest.importorskip(library)
     directions = ["--increasing=income", "--decreasing=debt"]
     done = monocheck("audit", known / name, *directions, "--repair", "-o", name, "--json")
     assert done.code == 0
@@ -192,15 +198,20 @@ def test_classes_that_share_their_trees(policy):
 
 @pytest.mark.parametrize(
     "make",
-    [lambda: xgboost(), lambda: DecisionTreeRegressor(max_depth=4, random_state=0)],
+    [lambda: xgboost(), lambda: ensemble.RandomForestRegressor(2, max_depth=4, random_state=0)],
 )
-def test_only_an_output_that_falls_is_changed(make):
-    targets = np.column_stack([WHOLE.income > 0, Y])
-    model = make().fit(WHOLE[["income"]], targets)
-    before = model.predict(WHOLE[["income"]])
-    repaired = repair_model(model, "income").model
-    assert np.array_equal(repaired.predict(WHOLE[["income"]])[:, 0], before[:, 0])
-    assert least_step(repaired.predict, WHOLE[["income"]]) > -1e-6
+def test_several_targets(make):
+    model = make().fit(X, np.column_stack([X.income > 0, Y]))
+    assert least_step(model.predict, X) < -0.01
+    assert least_step(repair_model(model, "income").model.predict, X) > -1e-6
+
+
+def test_an_output_that_is_monotone_in_the_sum_is_left_alone():
+    model = ensemble.RandomForestRegressor(2, bootstrap=False).fit([[0], [1]], [[1, 1], [0, 0]])
+    model.estimators_[1].tree_.value[2, 0] = 5
+    repair = repair_model(model, 0)
+    assert repair.model.predict([[0], [1]]).tolist() == [[1, 0.5], [2.5, 0.5]]
+    assert (changes(repair)["leaves_changed"], changes(repair)["change_is_at_most"]) == (4, 0.5)
 
 
 def test_a_variance_is_left_alone():
@@ -308,6 +319,33 @@ def test_float32_leaves_one_step_apart(monkeypatch):
     repair = repair_model("close.json", "x", output="new.json")
     assert repair
     assert changes(repair)["leaves_changed"] == 1
+
+
+def test_xgboost_keeps_its_names_and_the_weights_of_its_trees():
+    rows = pd.DataFrame({"âge": [0.0, 1.0] * 10})
+    model = xgboost(booster="dart", rate_drop=1).set_params(n_estimators=2)
+    before = model.fit(rows, -rows["âge"]).predict(rows)
+    repair = repair_model(saved(model, "json"), "âge", output="new.json")
+    booster = loaded("xgboost", "new.json")
+    assert booster.feature_names == ["âge"]
+    largest = abs(predictions(booster, rows) - before).max()
+    assert changes(repair)["change_is_at_most"] == pytest.approx(largest, rel=0.01)
+
+
+def test_a_base_weight_follows_its_leaf_only_if_it_was_a_copy():
+    document = json.loads(SMALL_MODELS["xgboost-falls-at-1"])
+    (tree,) = Document(document).trees
+    tree["base_weights"] = [9, 1, 9]
+    rewrite = WRITERS["xgboost"].files.rewrite
+    written = rewrite(ModelFile(Path(), json.dumps(document).encode()), {0: {1: 0.5, 2: 0.5}})
+    assert Document(json.loads(written)).trees[0]["base_weights"] == [9, 0.5, 9]
+
+
+def test_a_model_that_may_be_monotone_is_not_refitted(monkeypatch):
+    unsettled = Decision(None, Fraction(1), finished=False)
+    monkeypatch.setattr(planning, "greatest_fall", lambda *given, **options: unsettled)
+    with pytest.raises(TimeoutError, match="before 'income' was settled"):
+        repair_model("model.txt")
 
 
 def test_a_repair_that_is_not_proved_is_not_written(monocheck, monkeypatch):

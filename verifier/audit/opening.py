@@ -97,7 +97,7 @@ class Audit:
             domains=domains,
             cells=all_cells(model, domains),
         )
-        # With its own generator, so that asking for the order changes no feature's result.
+        # With its own generator, so that the features' searches draw the same rows either way.
         ladders = ladders_of(problem, data_rows, *rng.spawn(1)) if options.ordered_outputs else []
         return cls(request, problem, directions, ladders, rng)
 

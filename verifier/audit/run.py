@@ -19,8 +19,6 @@ from verifier.results.result import Results
 
 # A name or a position.
 Feature = TypeVar("Feature", bound=Hashable)
-
-
 _DEFAULT_SECONDS = 30
 
 
