@@ -37,6 +37,9 @@ COMMANDS = {
     ),
     "audit-refuted": "audit examples/credit_model.txt",
     "audit-proved": "audit examples/credit_model.txt --never-missing age",
+    "audit-order-refuted": "audit examples/quantile_model.json --ordered-outputs",
+    "audit-order-proved": "audit examples/quantile_model.json --ordered-outputs --range age=18:60",
+    "audit-repair": "audit examples/credit_model.txt --repair -o repaired_model.txt",
     "relabel": RELABEL,
     "reproduce": "reproduce table2 --short",
 }

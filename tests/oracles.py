@@ -177,7 +177,15 @@ def of_an_audit(result):
         limits = {name: value for name, value in given.items() if value is not None}
         feature = limits.pop("feature")
         domain[feature] = Domain(**limits)
-    aim = {values["direction"]: [values["feature"]]}
+    if values["question"] == "repair":
+        repair = verifier.repair_model(
+            values["original_file"], domain=domain, output=values["model_file"]
+        )
+        return repair.results[-1].values
+    if values["question"] == "order":
+        aim = {"ordered_outputs": True}
+    else:
+        aim = {values["direction"]: [values["feature"]]}
     (fresh,) = verifier.audit_model(values["model_file"], domain=domain, **aim)
     assert fresh.verdict == result["verdict"]
     return fresh.values

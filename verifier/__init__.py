@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from verifier.audit import assert_monotone as assert_monotone
     from verifier.audit import audit_model as audit_model
+    from verifier.audit import repair_model as repair_model
     from verifier.certificates import check_certificate as check_certificate
     from verifier.conformance import check_implementation as check_implementation
     from verifier.conjectures.declaring import conjecture as conjecture
@@ -53,6 +54,7 @@ _HOMES = {
     "check_implementation": "conformance",
     "assert_monotone": "audit",
     "audit_model": "audit",
+    "repair_model": "audit",
     "check_erm": "learning.monotone_erm",
     "check_conjecture": "conjectures.run",
     "conjecture": "conjectures.declaring",

@@ -100,15 +100,21 @@ def prepare_reports(out: Path | None, force: bool, *inputs: Path | None) -> None
         prepare_folder(out)
 
 
-def check_table_file(file: Path, out: Path) -> None:
-    """Fail before a long run if no table can be written under this name."""
-    from verifier.files.writing import check_format
+def check_output_place(file: Path, out: Path) -> None:
+    """Fail before a long run if nothing can be written there beside the reports."""
     from verifier.report.files import REPORT_FILES
 
     if file.resolve() in [(out / name).resolve() for name in REPORT_FILES]:
         raise InputError(f"{file} is one of the reports; choose another -o")
     if file.resolve().parent != out.resolve() and not file.resolve().parent.is_dir():
         raise InputError(f"the folder of {file} does not exist")
+
+
+def check_table_file(file: Path, out: Path) -> None:
+    """The same, and if no table can be written under this name."""
+    from verifier.files.writing import check_format
+
+    check_output_place(file, out)
     check_format(file)
 
 

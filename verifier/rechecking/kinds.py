@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # An id, or its first parts, and the function that reads the evidence of such a result.
 READERS = {
-    "audit": "verifier.audit.evidence:AuditEvidence.read",
+    "audit": "verifier.audit.kinds:read_evidence",
     "conform": "verifier.conformance.evidence:ConformanceEvidence.read",
     "curve.monotone": "verifier.learning.curve_evidence:CurveEvidence.read",
     "erm.exists": "verifier.learning.erm_evidence:ErmEvidence.read",
