@@ -1,7 +1,7 @@
 """Time of the audit on large models, beside a plain z3 encoding; and time and cost of a repair.
 
 `audit.py repair FOLDER` runs only the repairs and the order of outputs. The folder, which may be
-left out, has esl.csv, swd.csv and lev.csv.
+left out, has esl.csv, swd.csv and lev.csv. `audit.py deployed` times pipelines, and the harm to data.
 """
 
 import sys
@@ -13,11 +13,17 @@ from pathlib import Path
 import catboost
 import lightgbm
 import numpy as np
+import pandas as pd
 import xgboost
 import z3
 from measuring import command_seconds, header, row, seconds
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.compose import ColumnTransformer
 from sklearn.ensemble import RandomForestRegressor
-from sklearn.model_selection import RepeatedKFold
+from sklearn.impute import SimpleImputer
+from sklearn.model_selection import GridSearchCV, RepeatedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, QuantileTransformer, StandardScaler
 
 from verifier import audit_model, repair_model
 from verifier.audit.ensemble import LEAF
@@ -142,6 +148,50 @@ def repair_costs(folder):
             row(name.upper(), kind, *figures, f"{sizes[1] / sizes[2] - 1:+.1%}")
 
 
+def time_harm():
+    header("model, refuted", "rows", "rows affected", "first call", "second call")
+    X, y = data(100_000)
+    models = {
+        "LightGBM, 500 trees of depth 6": lightgbm.LGBMRegressor(
+            n_estimators=500, max_depth=6, num_leaves=64, verbose=-1
+        ),
+        "XGBoost, 500 trees": xgboost.XGBRegressor(n_estimators=500),
+    }
+    for name, model in models.items():
+        call = partial(audit_model, model.fit(X[:20_000], y[:20_000]), 0, data=X, time_limit=10)
+        first, _ = seconds(call)
+        second, (result,) = seconds(call)
+        assert result.values["harm_is_exact"]
+        row(name, len(X), result.values["rows_affected"], f"{first:.1f}", f"{second:.1f}")
+
+
+def time_pipelines():
+    header("300 constrained LightGBM trees behind", "verdicts", "whole call")
+    X, y = data(5_000, missing=0.05)
+    table = pd.DataFrame(X).add_prefix("x").assign(town=np.resize(list("abcdefghijkl"), len(X)))
+    numbers = list(table.columns[:-1])
+    is_high = y > np.median(y)
+
+    def pipeline(*stages):
+        parts = [("numbers", make_pipeline(*stages), numbers), ("town", OneHotEncoder(), ["town"])]
+        trees = lightgbm.LGBMClassifier(
+            n_estimators=300, monotone_constraints=CONSTRAINTS + 12 * [0], verbose=-1
+        )
+        return make_pipeline(ColumnTransformer(parts), trees)
+
+    plain = pipeline(SimpleImputer(), StandardScaler())
+    models = {
+        "an imputer, a scaler and one-hot columns": plain,
+        "a quantile transform": pipeline(QuantileTransformer(output_distribution="normal")),
+        "GridSearchCV": GridSearchCV(plain, {"lgbmclassifier__num_leaves": [15, 31]}, cv=2),
+        "sigmoid calibration, five folds": CalibratedClassifierCV(plain),
+        "isotonic calibration, five folds": CalibratedClassifierCV(plain, method="isotonic"),
+    }
+    for name, model in models.items():
+        took, results = seconds(partial(audit_model, model.fit(table, is_high)))
+        row(name, ", ".join(result.verdict for result in results), f"{took:.2f}")
+
+
 def time_audits():
     header("model", "leaves", "verdicts", "slowest feature", "whole call, two features")
     for name, train in MODELS.items():
@@ -165,6 +215,10 @@ def time_audits():
 
 
 if __name__ == "__main__":
+    if sys.argv[1:2] == ["deployed"]:
+        time_pipelines()
+        time_harm()
+        sys.exit()
     if sys.argv[1:2] != ["repair"]:
         time_audits()
     time_repairs()

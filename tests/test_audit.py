@@ -172,7 +172,7 @@ def test_binary_classifiers_are_decided_exactly(data, make):
 
 def test_what_is_not_modelled_is_never_proved(data):
     X, y = data[0].fillna(0), data[1]
-    line = make_pipeline(StandardScaler(), LinearRegression()).fit(X, y)
+    line = make_pipeline(PolynomialFeatures(1), LinearRegression()).fit(X, y)
     results = audit_model(line, "income")
     assert (results[0].verdict, bool(results)) == ("sampled", False)
     curve = make_pipeline(PolynomialFeatures(2), LinearRegression()).fit(X, X.income**2)

@@ -147,15 +147,15 @@ FAULTS = {
         "least[left] > most[right]",
         "overlap",
     ),
-    "a-marker-is-no-suspect": ("suspects.py", " | has_marker", "", "marker"),
+    "a-marker-is-no-suspect": ("suspects.py", " | goes_back", "", "marker"),
     "direction-is-dropped": ("problem.py", "self.direction * signs", "signs", "decreasing"),
     "class-order-is-dropped": (
         "questions.py",
-        "self.sign * self._trees_of(output)",
-        "self._trees_of(output)",
+        "self.sign * self._each_output[",
+        "self._each_output[",
         "classes-reversed",
     ),
-    "scores-stand-for-leads": ("questions.py", " - self._trees_of(low)", "", "lead"),
+    "scores-stand-for-leads": ("questions.py", " - each[low]", "", "lead"),
     "domain-lacks-missing": (
         "cells.py",
         "self.spans[1], self.takes_missing)",
@@ -207,12 +207,23 @@ FAULTS = {
     ),
 }
 
+# The search would call these proved, but no certificate passes.
+STOPPED_BY_THE_CHECKER = {
+    "bound-forgets-other-trees",
+    "pieces-come-highest-first",
+    "only-sure-falls-are-suspects",
+    "a-marker-is-no-suspect",
+    "direction-is-dropped",
+    "domain-lacks-missing",
+}
+
 # Without the libraries, whose `predict` would expose a misreading before any verdict.
 PROGRAM = """
 import json, sys
 from pathlib import Path
 
 sys.modules.update(lightgbm=None, xgboost=None, catboost=None)
+from verifier import CertificateError
 from verifier.audit import Domain, audit_model
 from verifier.rechecking.recheck import Recheck
 
@@ -222,7 +233,11 @@ for case in sys.argv[2:]:
     if case in audits:
         model, options, _ = audits[case]
         domain = {name: Domain(**own) for name, own in options.pop("domain", {}).items()}
-        results = audit_model(folder / model, domain=domain, **options)
+        try:
+            results = audit_model(folder / model, domain=domain, **options)
+        except CertificateError:
+            print("uncertified")
+            continue
     else:
         results = list(Recheck().of_file(folder / f"{case}.json"))
     print(results[0].verdict)
@@ -241,6 +256,7 @@ def known(tmp_path_factory):
         # So that nothing but the edit itself can give it away.
         for value in ("curves", "marked", "predict_gives", "region"):
             result["values"].pop(value, None)
+        result["certificate"] = None
         for part, changes in edit.items():
             result[part] |= changes
         run = {"schema": 1, "command": "", "seed": 0, "versions": {}, "results": [result]}
@@ -263,4 +279,7 @@ def test_a_known_answer_notices(tmp_path, known, name):
     file, text, faulty, case = FAULTS[name]
     seeded_copy(tmp_path, f"audit/{file}", text, faulty)
     (verdict,) = verdicts(tmp_path, known, case)
-    assert verdict in {"proved", "refuted"} - {KNOWN[case]}
+    if name in STOPPED_BY_THE_CHECKER:
+        assert verdict == "uncertified"
+    else:
+        assert verdict in {"proved", "refuted"} - {KNOWN[case]}

@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from test_audit import catboost, lightgbm, xgboost
 from test_audit_decision import flattened, generated, grow, walk
@@ -291,7 +292,7 @@ def test_catboost_quantiles_out_of_order(levels, verdict):
     model.fit(X, Y + np.random.default_rng(1).normal(size=len(Y)))
     exact = order_of(model)
     assert (exact.method, exact.verdict) == ("exact", verdict)
-    searched = order_of(make_pipeline(model), data=X)
+    searched = order_of(make_pipeline(FunctionTransformer(lambda rows: rows), model), data=X)
     assert (searched.method, searched.statement.split("level")[1]) == (
         "search",
         exact.statement.split("level")[1],

@@ -15,6 +15,7 @@ from sklearn.linear_model import LinearRegression
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.multioutput import MultiOutputClassifier
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer
 from sklearn.svm import LinearSVC
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from test_audit import catboost, lightgbm, xgboost
@@ -349,10 +350,12 @@ def test_the_search_tries_missing_values_that_the_data_lack(marker):
     rows[::3, 1] = marker
     y = np.where(np.arange(len(X)) % 3, X[:, 0], -X[:, 0]).round()
     imputer = SimpleImputer(missing_values=marker, strategy="constant", fill_value=-5)
-    model = make_pipeline(imputer, DecisionTreeRegressor(random_state=0)).fit(rows, y + 9 * (y > 0))
-    (result,) = audit_model(model, 0, data=X)
+    unknown = FunctionTransformer(lambda table: table)
+    model = make_pipeline(imputer, unknown, DecisionTreeRegressor(random_state=0))
+    (result,) = audit_model(model.fit(rows, y + 9 * (y > 0)), 0, data=X)
     assert result.witness["lower"][1] == (None if np.isnan(marker) else marker)
-    assert audit_model(LinearRegression().fit(X, Y), 0, data=X)[0].verdict == "sampled"
+    line = make_pipeline(unknown, LinearRegression()).fit(X, Y)
+    assert audit_model(line, 0, data=X)[0].verdict == "sampled"
 
 
 @pytest.mark.parametrize(

@@ -48,6 +48,7 @@ HONEST = {
     "trees": ("xgb_early_stopped.json", {"increasing": 0, "trees": "best"}, "proved"),
 }
 NEVER_CHECKED = {
+    *("rows_affected", "harm_is_exact", "own_scale", "largest_change", "worst_rows", "witness_row"),
     *("library", "import_check", "rows_in_region", "of_those_beside_the_threshold", "rows_in_data"),
 }
 
@@ -93,7 +94,7 @@ def edited(result, **values):
 
 
 def as_proved(result):
-    of_a_fall = [*OF_ANY_FALL, *OF_A_FALL_BY[result["method"]]]
+    of_a_fall = [*OF_ANY_FALL, *OF_A_FALL_BY[result["method"]], "rows_affected", "worst_rows"]
     bare = edited(result, **dict.fromkeys(of_a_fall))
     return bare | {"verdict": "proved", "method": "exact", "witness": None}
 

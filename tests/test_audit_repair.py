@@ -227,7 +227,7 @@ def test_a_variance_is_left_alone():
         (lambda: lightgbm("Classifier"), np.digitize(Y, [0, 1]), "separate trees"),
         (lambda: ensemble.ExtraTreesClassifier(1), np.digitize(Y, [0, 1]), "trees that vote"),
         (lambda: lightgbm(linear_tree=True), Y, "linear leaves"),
-        (LinearRegression, Y, "it is a LinearRegression"),
+        (LinearRegression, Y, "it has no leaves"),
     ],
 )
 def test_what_no_proof_could_follow_is_refused(make, target, phrase):

@@ -18,7 +18,7 @@ def lowest(pieces: list[Piece]) -> int:
     return pieces[0][0]
 
 
-def _spread(pieces: list[Piece]) -> int:
+def spread(pieces: list[Piece]) -> int:
     return pieces[-1][0] - pieces[0][0]
 
 
@@ -48,7 +48,7 @@ class Search:
             total, box, open_trees = branch
             varying = []
             for pieces in open_trees:
-                if _spread(pieces):
+                if spread(pieces):
                     varying.append(pieces)
                 else:
                     total += lowest(pieces)
@@ -61,7 +61,7 @@ class Search:
 
     def _branches(self, total: int, box: Box, trees: Trees) -> Iterator[Branch]:
         """Split on the tree that varies most."""
-        widest = max(trees, key=_spread)
+        widest = max(trees, key=spread)
         others = [pieces for pieces in trees if pieces is not widest]
         floor = total + sum(map(lowest, others))
         for change, part in widest:
@@ -71,10 +71,10 @@ class Search:
             kept = others
             for feature, mask in narrowed.items():
                 if mask != box.get(feature):
-                    kept = _meeting(kept, feature, mask)
+                    kept = meeting(kept, feature, mask)
             yield total + change, box | narrowed, kept
 
 
-def _meeting(trees: Trees, feature: int, mask: int) -> Trees:
+def meeting(trees: Trees, feature: int, mask: int) -> Trees:
     """The pieces that have one of these cells of the feature."""
     return [[piece for piece in pieces if piece[1].get(feature, mask) & mask] for pieces in trees]

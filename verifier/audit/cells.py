@@ -9,7 +9,7 @@ from itertools import count
 import numpy as np
 
 from verifier.audit.ensemble import Ensemble
-from verifier.audit.model import Model
+from verifier.audit.model import Model, Span
 from verifier.core.exact import Array
 from verifier.core.order import members
 
@@ -35,6 +35,13 @@ def _exact_text(end: float) -> str:
     return short if float(short) == end else repr(end)
 
 
+def _are_within(values: Array, spans: Sequence[Span]) -> Array:
+    are_within = np.zeros(len(values), bool)
+    for low, high in spans:
+        are_within |= (low <= values) & (values <= high)
+    return are_within
+
+
 class Cells:
     """The cells of a numeric feature, and sets of them as bitmasks. Cell c is
     (edges[c-1], edges[c]], and the top bit is "missing"."""
@@ -47,21 +54,28 @@ class Cells:
         self.high = high
         self.integer = integer
         self.takes_missing = missing and feature not in model.never_missing
-        self.markers = [marker for marker in model.missing_markers if low <= marker <= high]
-        self._ensemble = model.known_trees
+        self._refused = model.refused.get(feature, ())
+        markers = np.array([marker for marker in model.missing_markers if low <= marker <= high])
+        self.markers: list[float] = markers[~_are_within(markers, self._refused)].tolist()
+        self._model = model
         self._feature = feature
+
+    def only_whole(self) -> "Cells":
+        """The same cells, with nothing but the whole numbers in them."""
+        if self.integer:
+            return self
+        return Cells(self._model, self._feature, self.low, self.high, True, self.takes_missing)
 
     @cached_property
     def edges(self) -> list[float]:
-        if self._ensemble is None:
-            return []
-        here = self._ensemble.feature == self._feature
-        thresholds = self._ensemble.threshold[here]
-        if self._ensemble.marker_is_missing[here].any():
-            least, greatest = self._ensemble.marker
-            thresholds = np.append(thresholds, [math.nextafter(least, -math.inf), greatest])
-        edges: list[float] = np.unique(thresholds).tolist()
+        edges: list[float] = self._model.edges_of(self._feature).tolist()
         return edges
+
+    @cached_property
+    def knows_thresholds(self) -> bool:
+        """Whether the model is known to change at the edges and nowhere else."""
+        model = self._model
+        return bool(self.edges) and (model.is_stepwise_in(self._feature) or bool(model.outline))
 
     @cached_property
     def count(self) -> int:
@@ -73,7 +87,18 @@ class Cells:
         with np.errstate(over="ignore"):
             lows = np.maximum(np.nextafter([-np.inf, *self.edges], np.inf), self.low)
         highs = np.minimum([*self.edges, np.inf], self.high)
+        highs[_are_within(lows, self._refused)] = -np.inf
         return (np.ceil(lows), np.floor(highs)) if self.integer else (lows, highs)
+
+    def drawable(self, values: Array) -> Array:
+        """Those that are in the domain, and that the library can be asked about."""
+        overflow = _are_within(values, self._model.overflowing.get(self._feature, ()))
+        return np.asarray(values[self.admits(values) & (abs(values) < LARGEST_DRAWN) & ~overflow])
+
+    @cached_property
+    def ends(self) -> Array:
+        """Of the cells, as far as they can be drawn."""
+        return self.drawable(np.concatenate([side[self.present] for side in self.spans]))
 
     @cached_property
     def present(self) -> Array:
@@ -95,6 +120,8 @@ class Cells:
 
     def _values_left_of(self, ensemble: Ensemble, node: int) -> int:
         mask = (2 << bisect_left(self.edges, ensemble.threshold[node])) - 1
+        for turn in ensemble.turns.get(node, ()):
+            mask ^= self._missing_cell - (2 << bisect_left(self.edges, turn))
         if not ensemble.marker_is_missing[node]:
             return mask
         marker = 1 << bisect_left(self.edges, ensemble.marker[1])
@@ -115,18 +142,18 @@ class Cells:
         """A value of the domain as the plainest of its cell."""
         if math.isnan(value):
             return value
-        return self.value_in(1 << int(self._cells_of(np.array([value]))[0]))
+        return self.value_in(1 << int(self.cells_of(np.array([value]))[0]))
 
     def holds(self, mask: int, values: Array) -> Array:
-        cells = np.where(np.isnan(values), self.count, self._cells_of(values))
+        cells = np.where(np.isnan(values), self.count, self.cells_of(values))
         return np.isin(cells, list(members(mask))) & self.admits(values)
 
-    def _cells_of(self, values: Array) -> Array:
+    def cells_of(self, values: Array) -> Array:
         return np.searchsorted(self.edges, values)
 
     def admits(self, values: Array) -> Array:
         """Whether each value is in the domain."""
-        inside = (self.low <= values) & (values <= self.high)
+        inside = (self.low <= values) & (values <= self.high) & ~_are_within(values, self._refused)
         is_whole = values == np.floor(values) if self.integer else True
         return np.where(np.isnan(values), self.takes_missing, inside & is_whole)
 
@@ -149,7 +176,19 @@ class Cells:
         """The domain."""
         kind = "whole numbers" if self.integer else "numbers"
         missing = ", or missing" if self.takes_missing else ""
-        return f"{kind} in {self._range_text}{missing}"
+        refused = [self._refusal_in_words(*span) for span in self._refused if span.high >= self.low]
+        but = f" but for {' and '.join(refused)}, which the model refuses" if refused else ""
+        return f"{kind} in {self._range_text}{but}{missing}"
+
+    def _refusal_in_words(self, low: float, high: float) -> str:
+        if low == high:
+            return _exact_text(low)
+        if low > self.low:
+            return f"those in [{_exact_text(low)}, {_exact_text(high)}]"
+        following = math.nextafter(high, math.inf)
+        if len(_exact_text(following)) < len(_exact_text(high)):
+            return f"those under {_exact_text(following)}"
+        return f"those up to {_exact_text(high)}"
 
     @property
     def _range_text(self) -> str:
@@ -175,19 +214,23 @@ class Cells:
         return np.where(is_gap, rng.choice(gaps, len(values)), values)
 
     def _pool(self, rng: np.random.Generator, size: int) -> Array:
+        pool = self.ends
+        if not self.knows_thresholds:
+            spread = self._spread(rng, size)
+            is_plain = not self.edges and self._feature not in self._model.overflowing
+            pool = spread if is_plain else np.append(pool, self.drawable(spread))
+        return pool if len(pool) else np.array([self.value_in(self.allowed)])
+
+    def _spread(self, rng: np.random.Generator, size: int) -> Array:
         lows, highs = (ends[self.present] for ends in self.spans)
-        if self.edges:
-            ends = np.concatenate([lows, highs])
-            ends = ends[abs(ends) < LARGEST_DRAWN]
-            return ends if len(ends) else np.array([self.value_in(self.allowed)])
         if self.high / 2 - self.low / 2 < LARGEST_DRAWN:
             spread = rng.uniform(self.low, self.high, size)
         else:
-            near = min(max(0, self.low), self.high)
+            near = min(max(0, lows[0]), highs[-1])
             spread = near + rng.normal(size=size) * rng.choice([1, 1, 10, 1e3], size)
         if self.integer:
             spread = spread.round()
-        return np.asarray(spread.clip(lows[0], highs[0]))
+        return np.asarray(spread.clip(lows[0], highs[-1]))
 
 
 class OrderedCells(Cells):
@@ -252,7 +295,7 @@ class UnorderedCells(Cells):
                     is_left[at] = bool(ensemble.missing_left[node])
         return sum(1 << at for at, goes_left in enumerate(is_left) if goes_left)
 
-    def _cells_of(self, values: Array) -> Array:
+    def cells_of(self, values: Array) -> Array:
         place = {float(code): at for at, code in enumerate(self._codes)}
         return np.array([place.get(value, self.count - 1) for value in np.trunc(values).tolist()])
 

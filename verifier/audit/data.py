@@ -20,6 +20,8 @@ from verifier.files.records import BOOLEANS, Records, is_missing
 if TYPE_CHECKING:
     from pandas import DataFrame, Series
 
+_FIRST_ROWS = 1_000
+
 
 @dataclass(frozen=True)
 class _FileColumn:
@@ -93,6 +95,9 @@ class Data:
         self._unknown_categories: dict[int, str] = {}
         self.is_frame = _is_frame(source)
         self.is_table = self.is_frame or self._path is not None
+
+    def first_rows_of_frame(self) -> "DataFrame | None":
+        return self._source.iloc[:_FIRST_ROWS] if _is_frame(self._source) else None
 
     def own_names(self) -> list[str]:
         """For a model that does not say what features it has."""
@@ -180,7 +185,10 @@ class Data:
                     f"the data's {name} has {shown(value)}, where the model has "
                     f"{shown(by_spelling[bare])}; spell it as the model does"
                 )
-        if unknown:
+        other = model.categories[feature].other
+        if other is not None:
+            codes |= dict.fromkeys(unknown, other)
+        elif unknown:
             self._unknown_categories[feature] = f"{name}: {in_words(unknown)}"
         found = (codes.get(value) for value in values)
         return np.array([math.nan if code is None else code for code in found], dtype=float)

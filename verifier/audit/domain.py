@@ -59,7 +59,10 @@ def cells_of(model: Model, feature: int, domain: Domain) -> Cells:
     if not (low <= high and (not is_whole or math.ceil(low) <= high)):
         raise InputError(f"the domain of {name} is empty")
     if listed is None:
-        return Cells(model, feature, low, high, domain.integer, domain.missing)
+        cells = Cells(model, feature, low, high, domain.integer, domain.missing)
+        if feature in model.refused and len(cells.present) == 0:
+            raise InputError(f"the model refuses every number in the domain of {name}")
+        return cells
     return _numbered_cells(model, feature, listed, math.ceil(low), math.floor(high), domain.missing)
 
 

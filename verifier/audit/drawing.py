@@ -15,10 +15,14 @@ def random_rows(cells: Sequence[Cells], size: int, rng: np.random.Generator) -> 
     return np.column_stack([own.candidates(rng, size) for own in cells])
 
 
+def are_in_domain(cells: Sequence[Cells], rows: Array) -> Array:
+    columns = zip(cells, rows.T, strict=True)
+    return np.asarray(np.all([own.admits(column) for own, column in columns], axis=0))
+
+
 def within_domain(cells: Sequence[Cells], rows: Array) -> Array | None:
     """`None` if no row is."""
-    columns = zip(cells, rows.T, strict=True)
-    is_admitted = np.all([own.admits(column) for own, column in columns], axis=0)
+    is_admitted = are_in_domain(cells, rows)
     return rows[is_admitted] if is_admitted.any() else None
 
 

@@ -39,6 +39,9 @@ class Tree:
     cover: Array | None = None
     # Whether it has the splits of the tree before it, as the outputs of one tree of vectors do.
     is_twin: bool = False
+    # For a split behind a stage that is not monotone: more thresholds, rising from its first one.
+    # Past each of them, values go the other way again.
+    turns: Mapping[int, Array] = field(default_factory=dict)
 
     @property
     def is_whole(self) -> bool:
@@ -101,6 +104,11 @@ class Ensemble:
             root + node: codes
             for root, tree in zip(self.roots.tolist(), trees, strict=True)
             for node, codes in tree.categories.items()
+        }
+        self.turns = {
+            root + node: turns
+            for root, tree in zip(self.roots.tolist(), trees, strict=True)
+            for node, turns in tree.turns.items()
         }
         self.left = self._joined_children([tree.left for tree in trees])
         self.right = self._joined_children([tree.right for tree in trees])
@@ -188,6 +196,39 @@ class Ensemble:
         return np.isin(np.arange(len(self.feature)), list(self.categories))
 
     @cached_property
+    def is_irregular(self) -> Array:
+        """For each node, whether it is a split that does more than compare with its threshold."""
+        is_marked = self._is_categorical | self.marker_is_missing | (self._turn_rows >= 0)
+        return np.asarray(is_marked & (self.feature != LEAF))
+
+    @cached_property
+    def _turn_rows(self) -> Array:
+        """For each node its row in `_turn_table`, or -1."""
+        rows = np.full(len(self.feature), -1)
+        rows[list(self.turns)] = range(len(self.turns))
+        return rows
+
+    @cached_property
+    def _turn_table(self) -> Array:
+        table = np.full((len(self.turns), max(map(len, self.turns.values()))), np.inf)
+        for row, turns in zip(table, self.turns.values(), strict=True):
+            row[: len(turns)] = turns
+        return table
+
+    @cached_property
+    def _has_markers(self) -> bool:
+        return bool(self.marker_is_missing.any())
+
+    def edges_of(self, feature: int) -> Array:
+        """The values after which a split on the feature may change its side."""
+        here = self.feature == feature
+        parts = [self.threshold[here], *(own for node, own in self.turns.items() if here[node])]
+        if self.marker_is_missing[here].any():
+            least, greatest = self.marker
+            parts.append(np.array([np.nextafter(least, -np.inf), greatest]))
+        return np.concatenate(parts)
+
+    @cached_property
     def _listed_pairs(self) -> Array:
         pairs = [
             node << _CODE_BITS | code for node, codes in self.categories.items() for code in codes
@@ -199,23 +240,29 @@ class Ensemble:
         low_bits = codes & ((1 << _CODE_BITS) - 1)
         return np.isin(nodes << _CODE_BITS | low_bits, self._listed_pairs)
 
+    def goes_left(self, nodes: Array, values: Array) -> Array:
+        """At each node, for the value in the same place; NaN is missing."""
+        is_missing = np.isnan(values)
+        goes_left = values <= self.threshold[nodes]
+        if self._has_markers:
+            is_marker = (self.marker[0] <= values) & (values <= self.marker[1])
+            is_missing |= self.marker_is_missing[nodes] & is_marker
+        if self.turns:
+            at = self._turn_rows[nodes] >= 0
+            passed = values[at, None] > self._turn_table[self._turn_rows[nodes[at]]]
+            goes_left[at] ^= passed.sum(axis=1) % 2 == 1
+        if self.categories:
+            at = self._is_categorical[nodes] & ~is_missing
+            goes_left[at] = self._are_listed(nodes[at], values[at])
+        return np.where(is_missing, self.missing_left[nodes], goes_left)
+
     def leaves(self, rows: Array) -> Array:
-        """The leaf that each row reaches in each tree; NaN is missing."""
+        """The leaf that each row reaches in each tree."""
         nodes = np.tile(self.roots, (len(rows), 1))
         flat = np.ascontiguousarray(rows).ravel()
         row_starts = np.arange(len(rows))[:, None] * rows.shape[1]
-        has_markers = self.marker_is_missing.any()
         for _ in self.levels[1:]:
-            values = flat[row_starts + self.feature[nodes]]
-            is_missing = np.isnan(values)
-            goes_left = values <= self.threshold[nodes]
-            if has_markers:
-                is_marker = (self.marker[0] <= values) & (values <= self.marker[1])
-                is_missing |= self.marker_is_missing[nodes] & is_marker
-            if self.categories:
-                at = self._is_categorical[nodes] & ~is_missing
-                goes_left[at] = self._are_listed(nodes[at], values[at])
-            goes_left = np.where(is_missing, self.missing_left[nodes], goes_left)
+            goes_left = self.goes_left(nodes, flat[row_starts + self.feature[nodes]])
             nodes = np.where(goes_left, self.left[nodes], self.right[nodes])
         return nodes
 

@@ -1,10 +1,15 @@
 """An audit's options: which features, in which direction, on which domain, and the class order."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
+from numbers import Real
 
 from verifier.audit.domain import Domain
+from verifier.audit.links import PROBABILITY
 from verifier.audit.model import Model, Outputs
+from verifier.audit.problem import Problem
+from verifier.audit.questions import PredictedClass, Tails, questions_for
 from verifier.core.errors import InputError
 from verifier.core.exact import listed, shown
 from verifier.core.names import (
@@ -38,14 +43,32 @@ def read_aims(
     return directions, order
 
 
+def check_cutoff(cutoff: float | None, problem: Problem, *, has_data: bool) -> None:
+    if cutoff is None:
+        return
+    if isinstance(cutoff, bool) or not isinstance(cutoff, Real) or not math.isfinite(cutoff):
+        raise InputError(f"the cutoff is {shown(cutoff)}, not a finite number")
+    if not has_data:
+        raise InputError("a cutoff counts decisions on the rows of your data, so give data too")
+    question = questions_for(problem.model, problem.class_order)[0]
+    if isinstance(question, PredictedClass):
+        raise InputError("the model gives only classes, so no cutoff applies to it")
+    is_probability = isinstance(question, Tails) or question.own_scale.startswith(PROBABILITY)
+    if is_probability and not 0 < cutoff <= 1:
+        raise InputError(f"the cutoff is {cutoff:g}, but the model's outputs are probabilities")
+
+
 def require_ordered(model: Model, features: Iterable[int]) -> None:
     unordered = {at for at, categories in model.categories.items() if not categories.is_ordered}
     unordered.update(model.lost_categories)
-    if model.known_trees is not None:
-        unordered.update(model.known_trees.categorical)
+    for part in (model, *(member.model for member in model.members)):
+        if part.known_trees is not None:
+            unordered.update(part.known_trees.categorical)
     for feature in features:
         if feature in unordered:
-            raise InputError(f"{shown(model.names[feature])} is categorical, so it has no order")
+            name = shown(model.names[feature])
+            remedy = "; give data in which it is an ordered category" if model.stages else ""
+            raise InputError(f"{name} is categorical, so it has no order{remedy}")
 
 
 def _named_directions(model: Model, increasing: object, decreasing: object) -> dict[int, int]:

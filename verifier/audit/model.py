@@ -6,16 +6,18 @@ Inside the audit a row is an array of floats, in which NaN is missing and a cate
 import math
 import warnings
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from fractions import Fraction
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from verifier.audit.ensemble import Ensemble
+from verifier.audit.linear import Linear
+from verifier.audit.links import Link
 from verifier.core.errors import InputError
 from verifier.core.exact import Array
 
@@ -35,6 +37,27 @@ class Categories:
     is_ordered: bool = False
     # Whether the library wants a pandas category, and not just the values.
     needs_dtype: bool = False
+    # The code that stands for every value that the model has not seen, if there is one.
+    other: int | None = None
+
+    @property
+    def are_words(self) -> bool:
+        return any(isinstance(value, str) for value in self.values)
+
+
+class Span(NamedTuple):
+    """Both ends are in it."""
+
+    low: float
+    high: float
+
+
+class Member(NamedTuple):
+    """One of the models whose scores a calibration turns into a probability."""
+
+    model: "Model"
+    # -1 if the probability falls as its score rises.
+    sign: int
 
 
 class Outputs(Enum):
@@ -79,12 +102,17 @@ class Reading:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """If `ensemble` is `None`, then `not_modelled` says why, and only `call` can be used."""
+    """It is read as trees, as a linear model, or as the members of a calibration. If it is none of
+    these, then `not_modelled` says why, and only `call` can be used."""
 
     library: str
     names: list[str]
     ensemble: Ensemble | None = None
+    linear: Linear | None = None
+    members: Sequence[Member] = ()
     not_modelled: str = ""
+    # The kinds of stage that stand before or around it.
+    stages: Sequence[str] = ()
     # Trees whose thresholds guide a search, where they do not tell the whole model.
     outline: Ensemble | None = None
     call: Call = field(default_factory=lambda: Call(""))
@@ -99,6 +127,8 @@ class Model:
     outputs: Outputs = Outputs.SEPARATE
     output_name: str = "raw score"
     intercepts: Sequence[float] = ()
+    # From separate outputs to what users see, if that is known and is something else.
+    link: Link | None = None
     # Those of separate outputs, if they are known. Only the order between outputs needs them.
     separate_intercepts: Sequence[float] = ()
     # How far two unequal ones may be off, where the library works them out in float32.
@@ -114,6 +144,10 @@ class Model:
 
     is_float32: bool = False
     never_missing: Collection[int] = ()
+    # Numbers on which it raises, such as those that have no logarithm.
+    refused: Mapping[int, Sequence[Span]] = field(default_factory=dict)
+    # Numbers that a power makes so large that the library may raise. They are audited, not drawn.
+    overflowing: Mapping[int, Sequence[Span]] = field(default_factory=dict)
     # Numbers that the model takes as missing.
     missing_markers: Sequence[float] = ()
     categories: Mapping[int, Categories] = field(default_factory=dict)
@@ -134,6 +168,38 @@ class Model:
     def known_trees(self) -> Ensemble | None:
         """Their splits are the model's, whether or not they tell all of it."""
         return self.ensemble or self.outline
+
+    @property
+    def form(self) -> Ensemble | Linear | None:
+        """With which we can evaluate it ourselves, and exactly."""
+        return self.ensemble or self.linear
+
+    @property
+    def is_read(self) -> bool:
+        return self.form is not None or bool(self.members)
+
+    def is_stepwise_in(self, feature: int) -> bool:
+        """Whether it is known to be constant between the feature's edges."""
+        if self.linear is not None:
+            return not any(term.is_smooth for term in self.linear.terms_of(feature))
+        if self.members:
+            return all(member.model.is_stepwise_in(feature) for member in self.members)
+        return self.ensemble is not None
+
+    def edges_of(self, feature: int) -> Array:
+        """The values after which it may jump or turn, as far as they are known."""
+        parts = [member.model.edges_of(feature) for member in self.members]
+        parts += [form.edges_of(feature) for form in (self.known_trees, self.linear) if form]
+        for low, high in self.refused.get(feature, ()):
+            parts.append(np.array([math.nextafter(low, -math.inf), high]))
+        return np.unique(np.concatenate([[], *parts]))
+
+    def unread(self, why: str) -> "Model":
+        """To be searched, with its thresholds as a guide."""
+        trees = self.known_trees
+        return replace(
+            self, ensemble=None, linear=None, members=(), outline=trees, not_modelled=why
+        )
 
     @property
     def can_predict(self) -> bool:
@@ -183,6 +249,8 @@ class Model:
                 columns[at] = pandas.Categorical(
                     columns[at], list(categories.values), categories.is_ordered
                 )
+            elif categories.are_words:  # or a column of nothing but gaps would pass for numbers
+                columns[at] = pandas.Series(columns[at], dtype=object)
         return pandas.DataFrame(columns).set_axis(self.names, axis=1)
 
     def answer(self, call: Call, rows: Array) -> ArrayLike:
@@ -208,15 +276,14 @@ class Model:
             raise InputError(f"{call.source} does not give numbers for each row") from None
 
     def scores(self, rows: Array) -> Array:
-        """The same from our reading of the trees, in floats; up to a constant if `intercepts` is
-        empty."""
-        assert self.ensemble is not None
-        scores = self.ensemble.scores(rows) + (self.intercepts or 0)
+        """The same from our reading of it, in floats; up to a constant if `intercepts` is empty."""
+        assert self.form is not None
+        scores = self.form.scores(rows) + (self.intercepts or 0)
         return np.sort(scores) if self.outputs is Outputs.SORTED else scores
 
     def exact_scores(self, row: Sequence[float]) -> list[Fraction]:
-        assert self.ensemble is not None
-        scores = self.ensemble.exact_scores(row)
+        assert self.form is not None
+        scores = self.form.exact_scores(row)
         if self.intercepts:
             constants = map(Fraction, self.intercepts)
             scores = [total + constant for total, constant in zip(scores, constants, strict=True)]

@@ -11,7 +11,7 @@ import numpy as np
 
 from verifier.audit import inputs
 from verifier.audit.domain import all_cells
-from verifier.audit.feature import audit_feature
+from verifier.audit.feature import Setting, audit_feature
 from verifier.audit.ids import ORDER_ID, PROBABILITIES_ID, id_beside
 from verifier.audit.import_check import check_import
 from verifier.audit.model import Chances, Model
@@ -35,6 +35,7 @@ class Request:
     increasing: object
     decreasing: object
     seed: int
+    cutoff: float | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,7 @@ class Audit:
             domains=domains,
             cells=all_cells(model, domains),
         )
+        inputs.check_cutoff(request.cutoff, problem, has_data=data_rows is not None)
         # With its own generator, so that the features' searches draw the same rows either way.
         ladders = ladders_of(problem, data_rows, *rng.spawn(1)) if options.ordered_outputs else []
         return cls(request, problem, directions, ladders, rng)
@@ -135,6 +137,7 @@ class Audit:
     def results(self, time_limit: float, other_ids: Collection[str] = ()) -> Iterator[Result]:
         """`time_limit` is for each part. `other_ids` are those of results that will follow."""
         data = self.request.options.data
+        setting = Setting(data, self.request.cutoff, self.rng)
         taken = set(other_ids)
         if self.asks_order:
             taken.add(ORDER_ID)
@@ -142,7 +145,7 @@ class Audit:
             taken.add(PROBABILITIES_ID)
         for feature, direction in self.directions.items():
             aims = self.problem.aims(feature, direction)
-            for result in audit_feature(aims, data, self.rng, time_limit):
+            for result in audit_feature(aims, setting, time_limit):
                 yield Result.of(replace(result, id=id_beside(result.id, taken)), result.evidence)
         if self.asks_order:
             with within(time_limit):

@@ -79,6 +79,9 @@ class ProblemValues(TableRemarks, frozen=True, kw_only=True):
     model_file: str | None = None
     sha256: str | None = None
 
+    # The kinds of stage that a pipeline was read through.
+    stages: list[str] | None = None
+
     # What the model leaves open; see `model.Reading`.
     missing_marker: float | None = None
     trees: Literal["all", "best"] | None = None
@@ -91,6 +94,7 @@ class ProblemValues(TableRemarks, frozen=True, kw_only=True):
     def problem_fields(self) -> Fields:
         return fields(
             library=self.library,
+            stages=self.stages,
             import_check=self.import_check,
             domain=Lines(self.domain),
             missing_marker=self.missing_marker,
@@ -101,6 +105,17 @@ class ProblemValues(TableRemarks, frozen=True, kw_only=True):
         )
 
 
+class MovedRow(Part, frozen=True):
+    """The worst move of one row of the data, which counts from 0."""
+
+    row: Count
+    value: Plain
+    moved_to: Plain
+    # A file has `None` for a figure that is not finite.
+    before: float | None
+    after: float | None
+
+
 class AuditValues(ProblemValues, frozen=True, kw_only=True):
     feature: str
     direction: Literal["increasing", "decreasing"]
@@ -108,19 +123,32 @@ class AuditValues(ProblemValues, frozen=True, kw_only=True):
     # Tells other programs that `sampled` is not a pass.
     needs_proof: bool
 
+    # With data. The sizes are on the scale that `own_scale` names.
+    rows_in_data: Count | None = None
+    rows_outside_the_domain: Count | None = None
+    rows_affected: Count | None = None
+    # If not, the counts and the largest change may be too low.
+    harm_is_exact: bool | None = None
+    own_scale: str | None = None
+    largest_change: float | None = None
+    cutoff: float | None = None
+    decisions_flipped: Count | None = None
+    worst_rows: list[MovedRow] | None = None
+
     # Of a fall that the exact method found.
     largest_step: float | None = None
     largest_step_is_at_most: float | None = None
     region: list[str] | None = None
     rows_in_region: Count | None = None
     of_those_beside_the_threshold: Count | None = None
-    rows_in_data: Count | None = None
     trees_at_fault: list[Count] | None = None
 
     # Of a fall that the search found.
     step_found: float | None = None
 
     # Of any fall.
+    # The row of the data that is one of the witness's two. Its fall need not be the largest step.
+    witness_row: Count | None = None
     output: Count | None = None
     # A file has `None` for a figure that is not finite.
     predict_gives: list[Plain | list[float | None] | None] | None = None
@@ -144,12 +172,12 @@ OF_A_FALL_BY = {
         "region",
         "rows_in_region",
         "of_those_beside_the_threshold",
-        "rows_in_data",
         "trees_at_fault",
     ),
     SEARCH: ("step_found",),
 }
 OF_ANY_FALL = (
+    "witness_row",
     "output",
     "predict_gives",
     "predict_shows_it",

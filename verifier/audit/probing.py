@@ -37,9 +37,9 @@ def _lines(
         rows = random_rows(cells, _BASE_ROWS, rng)
         grid = own.candidates(rng, 2 * _GRID_POINTS)
         if seeds is not None:
-            rows = mixed_rows(cells, seeds, rows, bool(own.edges), round_number, rng)
+            rows = mixed_rows(cells, seeds, rows, bool(own.knows_thresholds), round_number, rng)
             seen = rng.choice(seeds[:, feature], 2 * _GRID_POINTS)
-            if not own.edges and len(_distinct(seen)) > 1:
+            if not own.knows_thresholds and len(_distinct(seen)) > 1:
                 grid = own.with_gaps(seen, rng)
         grid = np.sort(rng.permutation(_distinct(grid))[:_GRID_POINTS])
         lines = np.repeat(rows[:, None, :], len(grid), axis=1)

@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from verifier.audit.cells import Cells
-from verifier.audit.domain import Domain
+from verifier.audit.domain import Domain, all_cells
 from verifier.audit.ensemble import Ensemble
 from verifier.audit.model import Model, Outputs
 from verifier.audit.questions import Question, Score, questions_for
@@ -45,6 +46,11 @@ class Problem:
     def ensemble(self) -> Ensemble:
         assert self.model.ensemble is not None
         return self.model.ensemble
+
+    @cached_property
+    def of_members(self) -> list["Problem"]:
+        models = [member.model for member in self.model.members]
+        return [replace(self, model=own, cells=all_cells(own, self.domains)) for own in models]
 
     @property
     def doubt(self) -> str:
@@ -84,6 +90,10 @@ class Aim:
         return self.model.names[self.feature]
 
     @property
+    def direction_name(self) -> Literal["increasing", "decreasing"]:
+        return "increasing" if self.direction > 0 else "decreasing"
+
+    @property
     def own_cells(self) -> Cells:
         return self.problem.cells[self.feature]
 
@@ -97,8 +107,27 @@ class Aim:
         """Whether the quantities are the sums of trees themselves, so that any fall refutes."""
         return self.model.ensemble is not None and self.model.outputs is Outputs.SEPARATE
 
+    @property
+    def has_separate_outputs(self) -> bool:
+        return isinstance(self.question, Score)
+
+    def leads(self) -> list[Array]:
+        """Signs for the outputs. If none of these sums of them falls, the statement holds."""
+        return [self.direction * lead for lead in self.question.leads()]
+
+    def sums(self) -> list[tuple["Aim", Array]]:
+        """The same, each with the aim on the model or the member that has those outputs."""
+        if self.model.form is not None:
+            return [(self, lead) for lead in self.leads()]
+        members = zip(self.model.members, self.problem.of_members, strict=True)
+        return [
+            (replace(self, problem=problem), member.sign * lead)
+            for member, problem in members
+            for lead in self.leads()
+        ]
+
     def signs(self) -> list[Array]:
-        """For the trees. If none of these sums falls, the statement holds."""
+        """The same for the trees."""
         return [self.direction * signs for signs in self.question.sums()]
 
     def for_output(self, output: int) -> Self:

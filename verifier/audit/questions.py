@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 
+from verifier.audit.links import PROBABILITY
 from verifier.audit.model import Model, Outputs
 from verifier.audit.parts import Plain, plain
 from verifier.core.distribution import tails
@@ -46,14 +47,33 @@ class Question(ABC):
         """From the exact outputs at two rows."""
 
     @abstractmethod
+    def leads(self) -> list[Array]:
+        """Signs for the outputs. If each such sum of them is monotone, the answer is yes."""
+
     def sums(self) -> list[Array]:
-        """Signs for the trees. If each such sum is monotone, the answer is yes."""
+        """The same as signs for the trees."""
+        assert self.model.ensemble is not None
+        return [lead[self.model.ensemble.outputs] for lead in self.leads()]
+
+    @property
+    def quantity(self) -> str:
+        """The subject, as the name of an axis."""
+        return self.subject.removeprefix("the ").removesuffix(", for any k,")
+
+    @property
+    def own_scale(self) -> str:
+        """What `on_own_scale` gives, in words."""
+        return self.quantity
+
+    def on_own_scale(self, outputs: Array) -> Array:
+        """`view`, as the model's users see it."""
+        return self.view(outputs)
 
     def by_library(self, rows: Array) -> Array:
         return self.view(self.model.predict(rows))
 
     def measure(self, rows: Array) -> Array:
-        if self.model.ensemble is None:
+        if self.model.form is None:
             return self.by_library(rows)
         return self.view(self.model.scores(rows))
 
@@ -67,9 +87,11 @@ class Question(ABC):
             return self.falls_between(lower, upper)
         return self.falls_between(upper, lower)
 
-    def _trees_of(self, output: int) -> Array:
-        assert self.model.ensemble is not None
-        return self.model.ensemble.trees_of(output)
+    @property
+    def _each_output(self) -> Array:
+        """A row of signs for each, which picks it alone."""
+        form = self.model.form
+        return np.eye(1 if form is None else form.output_count, dtype=int)
 
 
 @dataclass(frozen=True)
@@ -87,7 +109,7 @@ class Score(Question):
 
     @property
     def _is_probability(self) -> bool:
-        return self.model.output_name == "probability"
+        return self.model.output_name == PROBABILITY
 
     @property
     def subject(self) -> str:
@@ -116,18 +138,31 @@ class Score(Question):
         pairs = list(zip(before, after, strict=True))[: self.model.audited_outputs]
         return any(self.sign * (first - second) > 0 for first, second in pairs)
 
-    def sums(self) -> list[Array]:
-        assert self.model.ensemble is not None
-        outputs = range(self.model.ensemble.output_count)[: self.model.audited_outputs]
-        return [self.sign * self._trees_of(output) for output in outputs]
+    def leads(self) -> list[Array]:
+        return list(self.sign * self._each_output[: self.model.audited_outputs])
+
+    @property
+    def own_scale(self) -> str:
+        link = self.model.link
+        if link is None or (self.sign < 0 and link.name != PROBABILITY):
+            return self.quantity
+        return link.name
+
+    def on_own_scale(self, outputs: Array) -> Array:
+        link = self.model.link
+        if link is None or self.own_scale != link.name:
+            return self.view(outputs)
+        linked = self.view(link(outputs))
+        return 1 + linked if self.sign < 0 else linked
 
 
 class _Ordinal(Question):
-    def sums(self) -> list[Array]:
+    def leads(self) -> list[Array]:
         """Each class's lead over the class under it."""
         if self.model.outputs is not Outputs.SOFTMAX:
             return []
-        return [self._trees_of(high) - self._trees_of(low) for low, high in pairwise(self.order)]
+        each = self._each_output
+        return [each[high] - each[low] for low, high in pairwise(self.order)]
 
 
 class Tails(_Ordinal):

@@ -17,7 +17,7 @@ from verifier.core.names import are_numbers
 def recorded_values(aim: Aim, data: Data | None = None) -> AuditValues:
     return AuditValues(
         feature=aim.name,
-        direction="increasing" if aim.direction > 0 else "decreasing",
+        direction=aim.direction_name,
         question=aim.question.name,
         needs_proof=True,
         **asdict(problem_values(aim.problem, data)),
@@ -36,6 +36,7 @@ def problem_values(problem: Problem, data: Data | None = None) -> ProblemValues:
         missing_marker=model.reading.missing_marker,
         trees=model.reading.trees,
         sorted_quantiles=model.reading.sorted_quantiles,
+        stages=list(model.stages) or None,
         categories_from_data=model.reading.categories_from_data,
     )
     if problem.file is not None:

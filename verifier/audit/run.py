@@ -26,6 +26,7 @@ class _Reading(TypedDict, total=False):
     """The keywords that say how a model and its data are read, and what else is asked."""
 
     ordered_outputs: bool
+    cutoff: float | None
     classes: Iterable[Hashable] | None
     missing: float | None
     trees: str | None
@@ -50,6 +51,7 @@ def _request(
     domain: Mapping[Feature, object] | None,
     *,
     ordered_outputs: bool = False,
+    cutoff: float | None = None,
     classes: Iterable[Hashable] | None = None,
     missing: float | None = None,
     trees: str | None = None,
@@ -72,7 +74,7 @@ def _request(
         trees=trees,
         ordered_outputs=bool(ordered_outputs),
     )
-    return Request(options, increasing, decreasing, seed)
+    return Request(options, increasing, decreasing, seed, cutoff)
 
 
 def audit_model(
@@ -83,6 +85,7 @@ def audit_model(
     data: object = None,
     domain: Mapping[Feature, object] | None = None,
     ordered_outputs: bool = False,
+    cutoff: float | None = None,
     classes: Iterable[Hashable] | None = None,
     missing: float | None = None,
     trees: str | None = None,
@@ -95,7 +98,8 @@ def audit_model(
 ) -> Results:
     """Prove or refute that a model, or a model file, is monotone in each named feature; by default
     in those that it stores constraints for. With `ordered_outputs`, also that its quantiles or
-    cumulative probabilities never cross. `time_limit` is in seconds for each feature."""
+    cumulative probabilities never cross. With `data`, it counts the rows that are harmed, and those
+    whose decision at `cutoff` flips. `time_limit` is in seconds for each feature."""
     deadline_after(time_limit)  # which refuses a bad limit before the model is read
     request = _request(
         increasing,
@@ -103,6 +107,7 @@ def audit_model(
         data,
         domain,
         ordered_outputs=ordered_outputs,
+        cutoff=cutoff,
         classes=classes,
         missing=missing,
         trees=trees,

@@ -28,14 +28,17 @@ class Slice:
     @classmethod
     def through(cls, aim: Aim, rows: Array) -> Self:
         marked = rows[:, aim.feature].tolist()
-        grid = np.unique([*marked, *_places_near(aim, *marked)])
+        places = _places_near(aim, *marked)
+        if aim.feature in {*aim.model.refused, *aim.model.overflowing}:
+            places = aim.own_cells.drawable(places)
+        grid = np.unique([*marked, *places])
         line = np.tile(rows[0], (len(grid), 1))
         line[:, aim.feature] = grid
         ticks = None
         if categories := aim.model.categories.get(aim.feature):
             ticks = [str(categories.values[int(code)]) for code in grid]
         return cls(
-            quantity=aim.question.subject.removeprefix("the ").removesuffix(", for any k,"),
+            quantity=aim.question.quantity,
             grid=grid,
             ticks=ticks,
             heights=aim.question.measure(line),
@@ -60,7 +63,7 @@ def _places_near(aim: Aim, low: float, high: float) -> Array:
         return np.arange(own.low, own.high + 1)
     top = min(own.high, LARGEST_DRAWN)
     edges = np.array([edge for edge in own.edges if own.low <= edge < top])
-    if len(edges) == 0:
+    if len(edges) == 0 or not own.knows_thresholds:
         return np.linspace(2 * low - high, 2 * high - low, _EVEN_POINTS).clip(own.low, own.high)
     middle = int(np.searchsorted(edges, low))
     near = edges[max(0, middle - _CELLS_ON_EACH_SIDE) : middle + _CELLS_ON_EACH_SIDE]

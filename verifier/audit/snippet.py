@@ -2,6 +2,8 @@
 
 from collections.abc import Hashable
 
+import numpy as np
+
 from verifier.audit.model import Call, Model
 from verifier.audit.problem import Aim, Problem
 from verifier.audit.questions import PredictedClass
@@ -54,11 +56,13 @@ def _rows_source(model: Model, rows: Array) -> list[str]:
         return [f"rows = np.array({table}{dtype})"]
     lines = [f"rows = pd.DataFrame({table}, columns={model.names!r})"]
     for at, categories in sorted(model.categories.items()):
+        column = f"rows[{model.names[at]!r}]"
         if categories.needs_dtype:
-            column = f"rows[{model.names[at]!r}]"
             values = ", ".join(map(_literal, categories.values))
             order = ", ordered=True" if categories.is_ordered else ""
             lines.append(f"{column} = pd.Categorical({column}, [{values}]{order})")
+        elif categories.are_words and np.isnan(rows[:, at]).all():
+            lines.append(f"{column} = {column}.astype(object)")
     return lines
 
 

@@ -36,16 +36,24 @@ def _extremes(ensemble: Ensemble, values: Array) -> tuple[Array, Array]:
     return least, most
 
 
+def _steps_after(own: Cells, thresholds: Array) -> list[int]:
+    last_left = np.searchsorted(own.edges, thresholds)
+    steps: list[int] = (np.searchsorted(own.present, last_left, "right") - 1).tolist()
+    return steps
+
+
 def _crossings(ensemble: Ensemble, own: Cells, splits: Array) -> list[tuple[int, int]]:
     """Pairs of a step, and the place in `splits` of one that may part its cells."""
-    last_left = np.searchsorted(own.edges, ensemble.threshold[splits])
-    steps = np.searchsorted(own.present, last_left, "right") - 1
-    crossings = [(step, at) for at, step in enumerate(steps.tolist())]
+    crossings = [
+        (step, at) for at, step in enumerate(_steps_after(own, ensemble.threshold[splits]))
+    ]
     # A split that takes a number as missing may also change on each side of that number.
     marker_cell = np.searchsorted(own.edges, ensemble.marker[1])
     marker_step = int(np.searchsorted(own.present, marker_cell))
     for at in np.flatnonzero(ensemble.marker_is_missing[splits]).tolist():
         crossings += [(marker_step - 1, at), (marker_step, at)]
+    for at in np.flatnonzero(np.isin(splits, list(ensemble.turns))).tolist():
+        crossings += [(step, at) for step in _steps_after(own, ensemble.turns[splits[at]])]
     return crossings
 
 
@@ -57,14 +65,14 @@ def suspects(
     left = ensemble.left[splits]
     right = ensemble.right[splits]
     least, most = _extremes(ensemble, values)
-    has_marker = ensemble.marker_is_missing[splits]
-    may_fall = (most[left] > least[right]) | has_marker
+    goes_back = ensemble.is_irregular[splits]
+    may_fall = (most[left] > least[right]) | goes_back
     if not may_fall.any():
         return {}
 
     crossings = _crossings(ensemble, own, splits)
     steps = {step for step, at in crossings if may_fall[at] and 0 <= step < len(own.present) - 1}
-    drops = np.where(has_marker, most[splits] - least[splits], most[left] - least[right])
+    drops = np.where(goes_back, most[splits] - least[splits], most[left] - least[right])
     drops = drops.clip(min=0) * ensemble.weights[ensemble.tree_of[splits]]
     splits_at: dict[int, list[int]] = {step: [] for step in steps}
     totals = dict.fromkeys(steps, 0.0)

@@ -20,12 +20,29 @@ def row_in(cells: Sequence[Cells], box: Box) -> list[float]:
     return [own.value_in(box.get(at, own.allowed)) for at, own in enumerate(cells)]
 
 
-def witness_rows(cells: Sequence[Cells], feature: int, fall: Fall) -> Array:
-    row = row_in(cells, fall.box)
-    rows = np.array([row, row], dtype=float)
-    rows[0, feature] = cells[feature].value_in(1 << fall.lower)
-    rows[1, feature] = cells[feature].value_in(1 << fall.upper)
+def witness_rows(
+    cells: Sequence[Cells], feature: int, fall: Fall, data_rows: Array | None = None
+) -> Array:
+    """With data, as like one of their rows as the fall allows, and whole where they are."""
+    boxes = [fall.box | {feature: 1 << cell} for cell in (fall.lower, fall.upper)]
+    if data_rows is None:
+        return np.array([row_in(cells, box) for box in boxes], dtype=float)
+    masks = [[box.get(at, own.allowed) for at, own in enumerate(cells)] for box in boxes]
+    fits = np.array([own.holds(masks[0][at], data_rows[:, at]) for at, own in enumerate(cells)])
+    nearest = int(fits.sum(axis=0).argmax())
+    rows = data_rows[[nearest, nearest]]
+    for at, own in enumerate(cells):
+        like_the_data = own.only_whole() if are_whole(data_rows[:, at]) else own
+        for row, own_masks in zip(rows, masks, strict=True):
+            mask = own_masks[at]
+            if not own.holds(mask, row[[at]])[0]:
+                whole = mask & like_the_data.allowed
+                row[at] = like_the_data.value_in(whole) if whole else own.value_in(mask)
     return rows
+
+
+def are_whole(values: Array) -> bool:
+    return bool(((values == np.floor(values)) | np.isnan(values)).all())
 
 
 def written_row(model: Model, row: Array) -> list[Plain | None]:

@@ -1,8 +1,9 @@
 """The statement and the scope of a result. An audit and its recheck both take them from here."""
 
-from verifier.audit.model import Model
+from verifier.audit.model import Model, Outputs
 from verifier.audit.problem import Aim, HashedFile, Problem
 from verifier.audit.questions import Score
+from verifier.results.fields import counted
 
 _HASH_DIGITS = 12
 
@@ -20,6 +21,7 @@ def domain_lines(problem: Problem, *, own_words_only: bool = False) -> list[str]
     """With `own_words_only`, categories that the model has not kept appear as codes."""
     model = problem.model
     special = {*problem.domains, *model.categories}
+    special.update(model.refused)
     if len(model.never_missing) < len(model.names):
         special.update(model.never_missing)
     lines = []
@@ -45,7 +47,12 @@ def exact_scope(aim: Aim) -> str:
             f"the exact {total} of the leaves of {len(ensemble.roots):,} trees, "
             f"{aim.question.subject}, on every input of the domain"
         )
-    if isinstance(aim.question, Score):
+    if aim.model.members:
+        scores = counted(len(aim.model.members), "raw score")
+        why = f"its calibration keeps the order of {scores}, and each is exactly monotone"
+    elif aim.model.outputs is Outputs.SEPARATE:
+        why = "the exact weighted sum of its columns is monotone"
+    elif isinstance(aim.question, Score):
         why = "each exact raw score is monotone, and sorting them keeps that"
     else:
         why = "each exact raw score's lead over the class before it is monotone"
@@ -57,6 +64,8 @@ def file_in_words(file: HashedFile) -> str:
 
 
 def why_searched(model: Model) -> str:
+    if model.is_read:
+        return "no rigorous bound was found"
     return f"the model is not modelled: {model.not_modelled}"
 
 
@@ -71,13 +80,21 @@ def whole_scope(problem: Problem, opening: str) -> str:
     if problem.class_order:
         classes = [str(problem.model.classes[at]) for at in problem.class_order]
         sentences.append(f"The classes, from the lowest up, are {', '.join(classes)}")
+    if stages := problem.model.stages:
+        sentences.append(f"The inputs are the raw features, read through {', '.join(stages)}")
     if file := problem.file:
         sentences.append(f"The model is {file_in_words(file)}")
     return with_assumptions(problem, ". ".join(sentences))
 
 
-def proved_scope(aim: Aim) -> str:
-    return whole_scope(aim.problem, exact_scope(aim))
+def proved_scope(aim: Aim, combinations: int | None = None) -> str:
+    if combinations is None:
+        return whole_scope(aim.problem, exact_scope(aim))
+    opening = (
+        f"every input of the domain: the model is constant on each of {combinations:,} "
+        "combinations of cells, and its library's own probabilities on them are monotone"
+    )
+    return whole_scope(aim.problem, opening)
 
 
 def with_assumptions(problem: Problem, scope: str) -> str:

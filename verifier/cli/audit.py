@@ -42,6 +42,12 @@ _LOADING_SECONDS = 0.8
     help="A table, to count the rows that a fall or a repair affects.",
 )
 @click.option(
+    "--cutoff",
+    type=float,
+    metavar="VALUE",
+    help="With --data, count the decisions that flip at this probability or prediction.",
+)
+@click.option(
     "--range",
     "ranges",
     multiple=True,
@@ -85,6 +91,7 @@ def audit(
     increasing: tuple[str, ...],
     decreasing: tuple[str, ...],
     data: Path | None,
+    cutoff: float | None,
     ranges: dict[str, tuple[str, ...]],
     integer: tuple[str, ...],
     never_missing: tuple[str, ...],
@@ -132,7 +139,7 @@ def audit(
         )
         rising = output.names(*increasing)
         falling = output.names(*decreasing)
-        return Request(options, rising, falling, seed)
+        return Request(options, rising, falling, seed, cutoff)
 
     @cache
     def opened() -> "Audit":

@@ -115,7 +115,7 @@ def with_intercepts(problem: Problem, rng: np.random.Generator) -> Problem:
         model = replace(model, intercepts=model.separate_intercepts)
     else:
         why = "we do not know its intercepts"
-        model = replace(model, ensemble=None, outline=model.ensemble, not_modelled=why)
+        model = model.unread(why)
     model, import_check = check_import(model, rng)
     return replace(problem, model=model, import_check=import_check)
 

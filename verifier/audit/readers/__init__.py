@@ -9,12 +9,13 @@ from pathlib import Path
 from verifier.audit.model import Model
 from verifier.audit.readers import black_box
 from verifier.audit.readers.formats import Format, ModelFile, damage_reported
+from verifier.audit.readers.functions import from_function, is_function
 from verifier.audit.readers.options import ModelOptions
 from verifier.core.errors import InputError
 from verifier.files.text import read_bytes
 
 # The modules of this package that have a `FORMAT`.
-READERS = ("lightgbm", "xgboost", "catboost", "sklearn")
+READERS = ("lightgbm", "xgboost", "catboost", "sklearn", "interpret", "optbinning")
 
 _PICKLE_ENDINGS = (".pkl", ".pickle", ".joblib")
 _ONNX_OPENING = rb"\x08[\x01-\x20][\x12\x1a\x22\x28\x32\x3a]"
@@ -66,6 +67,8 @@ def read_object(live: object, options: ModelOptions) -> Model:
                 _refuse_unused(options, known)
                 return known.objects.read(live, options)
         _refuse_unused(options, None)
+        if callable(live) and is_function(live):
+            return from_function(live, options)
         return black_box.from_object(live, options)
     except InputError:
         raise

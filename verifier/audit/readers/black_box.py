@@ -11,7 +11,7 @@ import numpy as np
 from verifier.audit.domain import all_cells
 from verifier.audit.drawing import random_rows
 from verifier.audit.inputs import read_domains
-from verifier.audit.model import Call, Categories, Chances, Model, Outputs, Table
+from verifier.audit.model import Call, Categories, Chances, Model, Outputs, Span, Table
 from verifier.audit.readers.levels import read_levels
 from verifier.audit.readers.options import ModelOptions
 from verifier.core.errors import InputError
@@ -23,16 +23,19 @@ _MOST_TRIED_ALONE = 500
 
 
 def from_object(
-    live: object, options: ModelOptions, categories: Mapping[int, Categories] | None = None
+    live: object,
+    options: ModelOptions,
+    categories: Mapping[int, Categories] | None = None,
+    refused: Mapping[int, Sequence[Span]] | None = None,
+    overflowing: Mapping[int, Sequence[Span]] | None = None,
 ) -> Model:
     """The `categories` are those of the data, unless they are given."""
     if not hasattr(live, "predict") and not hasattr(live, "predict_proba"):
         raise InputError(f"a {type(live).__name__} is not a model: it has no predict")
     data = options.data
-    names = _names(live, options)
+    names = feature_names(live, options)
     if categories is None:
-        found = [column.found_categories() for column in data.columns(names)] if data else []
-        categories = {at: own for at, own in enumerate(found) if own is not None}
+        categories = categories_in_data(names, options)
     follows_the_data = data is not None and data.is_frame and not hasattr(live, "n_features_in_")
     model = Model(
         library=type(live).__module__.partition(".")[0],
@@ -41,8 +44,10 @@ def from_object(
         takes_frame=hasattr(live, "feature_names_in_") or follows_the_data,
         missing_markers=_missing_markers(live),
         categories=categories,
+        refused=refused or {},
+        overflowing=overflowing or {},
     )
-    rows = _trial_rows(model, options)
+    rows = trial_rows(model, options)
     method = "predict" if hasattr(live, "predict") else "predict_proba"
     try:
         model.answer(Call(method, getattr(live, method)), rows)
@@ -54,7 +59,7 @@ def from_object(
     return replace(model, never_missing=_never_missing(model, rows))
 
 
-def _names(live: object, options: ModelOptions) -> list[str]:
+def feature_names(live: object, options: ModelOptions) -> list[str]:
     if hasattr(live, "feature_names_in_"):
         return [str(name) for name in live.feature_names_in_]
     count = getattr(live, "n_features_in_", None)
@@ -66,6 +71,12 @@ def _names(live: object, options: ModelOptions) -> list[str]:
             "the model does not say what features it has; is it fitted? Or pass `data`"
         )
     return [f"x{at}" for at in range(count)]
+
+
+def categories_in_data(names: Sequence[str], options: ModelOptions) -> dict[int, Categories]:
+    columns = options.data.columns(names) if options.data else []
+    found = [column.found_categories() for column in columns]
+    return {at: own for at, own in enumerate(found) if own is not None}
 
 
 def _settings(live: object, *names: str) -> list[object]:
@@ -93,7 +104,7 @@ def _levels(live: object) -> list[float]:
     return read_levels(given[0]) if len(given) == 1 else []
 
 
-def _trial_rows(model: Model, options: ModelOptions) -> Array:
+def trial_rows(model: Model, options: ModelOptions) -> Array:
     """A few rows that the model should take."""
     if options.data is not None:
         return options.data.rows(model)[:_TRIAL_ROWS].copy()  # a model may write to its input
@@ -182,17 +193,21 @@ def _with_tails_of_each_target(
     )
 
 
+def is_accepted(model: Model, rows: Array) -> bool:
+    try:
+        model.answer(model.call, rows)
+    except InputError:
+        return False
+    return True
+
+
 def _never_missing(model: Model, rows: Array) -> list[int]:
     """The features in which the model refuses NaN."""
 
     def takes_gap_in(features: list[int]) -> bool:
         row = rows[:1].copy()
         row[:, features] = np.nan
-        try:
-            model.answer(model.call, row)
-        except InputError:
-            return False
-        return True
+        return is_accepted(model, row)
 
     every = list(range(len(model.names)))
     if takes_gap_in(every):

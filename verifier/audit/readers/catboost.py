@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from verifier.audit import links
 from verifier.audit.ensemble import LEAF, Ensemble, Tree, after_float32
 from verifier.audit.model import Call, Categories, Chances, Model, Outputs, Table
 from verifier.audit.readers.formats import Files, Format, ModelFile, Objects
@@ -268,6 +269,15 @@ def _with_words(model: Model, features: Sequence[int], options: ModelOptions) ->
     )
 
 
+def _link(loss: str, intercepts: Sequence[float]) -> links.Link:
+    """As `predict_proba` or `predict` applies it."""
+    if loss in ("Logloss", "CrossEntropy", "Focal", *_MULTILABEL_LOSSES):
+        return links.logistic(intercepts)
+    if loss in ("Poisson", "Tweedie"):
+        return links.exponential(intercepts)
+    return links.identity(intercepts)
+
+
 def _directions(info: JsonObject, floats: Sequence[int], features: int) -> list[int]:
     """The constraints are stored by a feature's place among the numeric ones."""
     training = _parsed(info.get("params")).get("tree_learner_options", {})
@@ -315,6 +325,7 @@ def _from_document(
         outline=trees,
         intercepts=intercepts if is_softmax else (),
         separate_intercepts=intercepts,
+        link=None if is_softmax else _link(_loss_of(info), intercepts),
         classes=model.classes or range(outputs if is_softmax else 0),
     )
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from verifier.audit import links
 from verifier.audit.ensemble import LEAF, Ensemble, Tree
 from verifier.audit.model import Call, Chances, Model, Outputs
 from verifier.audit.readers.formats import Files, Format, ModelFile, Objects
@@ -198,6 +199,25 @@ class _Dump:
         known = {"multiclass": Outputs.SOFTMAX, "multiclassova": Outputs.PROBABILITIES}
         return known.get(self.objective, Outputs.UNKNOWN_LINK)
 
+    @property
+    def link(self) -> links.Link | None:
+        """As `predict` applies it to one raw score."""
+        _, *settings = self.header.get("objective", "custom").split(" ")
+        if self.outputs > 1 or not self.has_known_raw_score:
+            return None
+        if self.objective in ("binary", "cross_entropy", "xentropy"):
+            slopes = [
+                own.removeprefix("sigmoid:") for own in settings if own.startswith("sigmoid:")
+            ]
+            return links.logistic(slope=float(slopes[0]) if slopes else 1.0)
+        if self.objective in ("poisson", "gamma", "tweedie"):
+            return links.exponential()
+        if self.objective in ("cross_entropy_lambda", "xentlambda"):
+            return links.Link(links.PREDICTION, lambda scores: np.logaddexp(0, scores))
+        if "sqrt" in settings:
+            return links.Link(links.PREDICTION, lambda scores: scores * abs(scores))
+        return links.identity()
+
     def classes(self, live: "Live | None") -> Sequence[Hashable]:
         """Only the scikit-learn classes keep their names."""
         if (
@@ -265,6 +285,7 @@ def _from_text(text: str, options: ModelOptions, live: "Live | None" = None) -> 
         outputs=dump.kind,
         output_name="raw score" if dump.has_known_raw_score else "prediction",
         intercepts=[0.0 for _ in range(dump.outputs)] if dump.outputs > 1 else (),
+        link=dump.link,
         chances=Chances(call, [range(dump.outputs)]) if gives_chances else None,
         classes=dump.classes(live),
         causes=dump.causes(),

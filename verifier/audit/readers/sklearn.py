@@ -7,11 +7,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from verifier.audit import links
 from verifier.audit.ensemble import LEAF, Ensemble, Tree, after_float32
 from verifier.audit.model import Call, Categories, Model, Outputs
+from verifier.audit.pipelines.chain import read_chain
+from verifier.audit.pipelines.heads import is_chain
 from verifier.audit.probing import SUM_ROUNDING
 from verifier.audit.readers import black_box
 from verifier.audit.readers.formats import Format, Objects
+from verifier.audit.readers.linear import is_linear, read_linear
 from verifier.audit.readers.options import ModelOptions
 from verifier.core.exact import Array
 
@@ -74,11 +78,15 @@ def _boosting_scores(
     live: "BaseGradientBoosting | BaseHistGradientBoosting", box: Model, outputs: int, start: Array
 ) -> Model:
     """Both kinds of boosting add their trees up to a raw score, which is what is audited."""
+    intercepts = np.ravel(start).tolist()
     if live.loss in _CLASS_LOSSES:
+        link = links.logistic(intercepts, slope=2 if live.loss == "exponential" else 1)
         call = Call("model.decision_function(rows)", live.decision_function)
     elif live.loss in _LOG_LINK_LOSSES:
+        link = links.exponential(intercepts)
         call = Call("np.log(model.predict(rows))", lambda rows: np.log(live.predict(rows)))
     else:
+        link = links.identity(intercepts)
         call = Call("model.predict(rows)", live.predict)
     return replace(
         box,
@@ -87,7 +95,8 @@ def _boosting_scores(
         chances=None,
         outputs=Outputs.SOFTMAX if outputs > 1 else Outputs.SEPARATE,
         output_name="raw score",
-        intercepts=np.ravel(start).tolist() if outputs > 1 else (),
+        intercepts=intercepts if outputs > 1 else (),
+        link=link if outputs == 1 else None,
     )
 
 
@@ -176,6 +185,10 @@ def _boosting(live: "BaseEstimator", options: ModelOptions, is_histogram: bool) 
 
 def _from_object(live: "BaseEstimator", options: ModelOptions) -> Model:
     kind = type(live).__name__
+    if is_chain(live):
+        return read_chain(live, options)
+    if is_linear(live):
+        return read_linear(live, black_box.from_object(live, options, categories={}))
     if kind in _AVERAGED:
         model = _averaged(live, black_box.from_object(live, options, categories={}))
     elif kind.startswith(("GradientBoosting", "HistGradientBoosting")):

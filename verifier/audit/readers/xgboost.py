@@ -125,6 +125,7 @@ def _model(
         output_name="raw score" if is_margin else "prediction",
         intercepts=document.base_scores.tolist() if has_intercepts else (),
         separate_intercepts=margins,
+        link=document.link(margins) if kind is Outputs.SEPARATE else None,
         intercept_rounding=margin_rounding,
         levels=document.levels,
         classes=document.class_numbers,

@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import DTypeLike
 
+from verifier.audit import links
 from verifier.audit.ensemble import LEAF, Ensemble, Tree, after_float32
 from verifier.audit.import_check import FLOAT32_ROUNDING
 from verifier.audit.model import Categories
@@ -147,6 +148,15 @@ class Document:
         if self.objective not in _LOGIT_LINKS | _LOG_LINKS or not np.isfinite(margins).all():
             return [], 0.0
         return margins.tolist(), FLOAT32_ROUNDING * (1 + float(abs(margins).max()))
+
+    def link(self, margins: Sequence[float]) -> links.Link | None:
+        if not margins or self.objective == "binary:hinge":
+            return None
+        if self.objective in _LOGIT_LINKS:
+            return links.logistic(margins)
+        return (
+            links.exponential(margins) if self.objective in _LOG_LINKS else links.identity(margins)
+        )
 
     @property
     def round_ends(self) -> list[int]:

@@ -3,6 +3,6 @@
 from verifier.audit.recheck.aim import reopen_aim
 from verifier.audit.recheck.consistency import require_consistent
 from verifier.audit.recheck.fall import confirm_fall
-from verifier.audit.recheck.proof import prove_again
+from verifier.audit.recheck.proof import confirm_proof
 
-__all__ = ["confirm_fall", "prove_again", "reopen_aim", "require_consistent"]
+__all__ = ["confirm_fall", "confirm_proof", "reopen_aim", "require_consistent"]

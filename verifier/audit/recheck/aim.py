@@ -44,7 +44,7 @@ class ReopenedAim(Reopened[AuditValues]):
 
 def reopen_aim(stored: Record, values: AuditValues) -> ReopenedAim:
     problem = stored_problem(_with_sorting_stated(stored, values))
-    reopened = ReopenedAim(problem, values, aim=_aim(problem, values))
+    reopened = ReopenedAim(problem, values, aim=stored_aim(problem, values))
     confirm_record(reopened)
     # These were used to find the statement, or have been checked without it.
     reopened.confirmed.update(["feature", "direction", "needs_proof"])
@@ -58,7 +58,7 @@ def _with_sorting_stated(stored: Record, values: AuditValues) -> AuditValues:
     return replace(values, sorted_quantiles=is_sorted)
 
 
-def _aim(problem: Problem, values: AuditValues) -> Aim:
+def stored_aim(problem: Problem, values: AuditValues) -> Aim:
     feature = feature_place(problem.model, values.feature)
     inputs.require_ordered(problem.model, [feature])
     direction = 1 if values.direction == "increasing" else -1

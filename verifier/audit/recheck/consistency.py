@@ -31,6 +31,7 @@ def require_consistent(stored: Record, values: AuditValues) -> None:
             name in allowed or getattr(values, name) is None,
             f"the result has {name}, which does not go with `{stored.verdict}` by that method",
         )
+    _require_consistent_harm(values, is_refuted)
     if is_refuted:
         _require_consistent_fall(values, stored.method)
 
@@ -44,6 +45,14 @@ def require_consistent_problem(stored: Record, values: ProblemValues) -> None:
         stored.method != EXACT or was_modelled(values.import_check),
         "the exact method needs a model that is modelled",
     )
+
+
+def _require_consistent_harm(values: AuditValues, is_refuted: bool) -> None:
+    counts = [values.decisions_flipped, values.rows_affected, values.rows_in_data]
+    given = [count for count in counts if count is not None]
+    require(given == sorted(given), "the counts of harmed rows contradict each other")
+    is_harmed = any([values.rows_affected, values.decisions_flipped, values.worst_rows])
+    require(is_refuted or not is_harmed, "harmed rows go only with `refuted`")
 
 
 def _require_consistent_fall(values: AuditValues, method: str) -> None:

@@ -81,8 +81,12 @@ def _falling_aim(reopened: ReopenedAim, rows: Array) -> Aim:
 
 def _confirm_exact_fall(reopened: ReopenedAim, aim: Aim, rows: Array) -> None:
     stored = reopened.stored
-    step = float(aim.exact_drop(rows))
-    require(step == stored.largest_step, "the model does not fall by that step between the rows")
+    step = stored.largest_step or 0.0
+    is_that_step = float(aim.exact_drop(rows)) == step
+    require(
+        is_that_step or stored.witness_row is not None,
+        "the model does not fall by that step between the rows",
+    )
 
     # Trees that fall equally far may come in any order.
     terms = findings.tree_terms(aim, rows, stored.output or 0)
@@ -108,17 +112,24 @@ def _confirm_by_searching_again(reopened: ReopenedAim, rows: Array, step: float)
     bound = step if stated_bound is None else stated_bound
     found = float(max(decision.greatest_found for decision in decisions))
     require(found <= bound, f"the model has a greater fall than the result allows, of {found:.6g}")
-    if float(max(decision.bound for decision in decisions)) <= bound:
+    greatest_possible = float(max(decision.bound for decision in decisions))
+    require(step <= greatest_possible, "the model has no fall as great as the result states")
+    # A row of the data does not show the largest step, so this search must.
+    if greatest_possible <= bound and (stored.witness_row is None or step == found):
         reopened.confirmed.update(["largest_step", "largest_step_is_at_most"])
 
-    decision = decisions[stored.output or 0]
+    if stored.witness_row is None:
+        decision = decisions[stored.output or 0]
+    else:
+        decision = max(decisions, key=lambda own: own.greatest_found)
     fall = decision.fall
     if fall is None or float(fall.size) != step:
         return
     # Another region may fall by as much, and the witness may be in that one.
     cells = aim.problem.cells
     inside = findings.are_in_region(cells, fall, rows)
-    if (inside & findings.are_beside_threshold(aim, fall, rows)).all():
+    is_the_witness = (inside & findings.are_beside_threshold(aim, fall, rows)).all()
+    if is_the_witness or stored.witness_row is not None:
         may_differ = reopened.is_earlier_release or is_cut_short or not decision.finished
         is_right = stored.region == findings.region(cells, fall)
         reopened.compare("region", is_right, may_differ=may_differ)

@@ -85,6 +85,7 @@ class RepairJob:
             raise InputError("output= is for a model file; save `.model` with its own library")
         audit = Audit.open(model, request)
         require_repairable(audit.problem, audit.directions)
+        _writer(audit.problem.model.library)
         if target is not None and isinstance(model, HeldFile):
             suffix = _file_writer(audit.problem.model.library).suffix(model.file)
             target.check_suffix(model.path, suffix)

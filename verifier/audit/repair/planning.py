@@ -32,6 +32,15 @@ def require_repairable(problem: Problem, directions: Mapping[int, int]) -> None:
     model = problem.model
     if not directions:
         raise InputError("a repair needs features; name some as increasing or decreasing")
+    if model.stages:
+        raise InputError(
+            "a pipeline or a wrapper cannot be repaired as a whole; repair the tree model inside "
+            "it, put that in its place, and audit the whole again"
+        )
+    if model.linear is not None:
+        raise InputError(
+            "a linear model cannot be repaired, as it has no leaves; refit it with bounds"
+        )
     if model.ensemble is None:
         raise InputError(
             f"the model cannot be repaired, as it is not modelled: {model.not_modelled}"

@@ -1,0 +1,1 @@
+"""What a model's falls do to the rows of a user's data."""

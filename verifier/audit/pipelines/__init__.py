@@ -1,0 +1,1 @@
+"""Reading a chain of stages as one model of the raw features."""
