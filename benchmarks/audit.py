@@ -1,7 +1,8 @@
 """Time of the audit on large models, beside a plain z3 encoding; and time and cost of a repair.
 
 `audit.py repair FOLDER` runs only the repairs and the order of outputs. The folder, which may be
-left out, has esl.csv, swd.csv and lev.csv. `audit.py deployed` times pipelines, and the harm to data.
+left out, has esl.csv, swd.csv and lev.csv.
+`audit.py deployed` times pipelines, and the harm to data.
 """
 
 import sys
@@ -158,7 +159,7 @@ def time_harm():
         "XGBoost, 500 trees": xgboost.XGBRegressor(n_estimators=500),
     }
     for name, model in models.items():
-        call = partial(audit_model, model.fit(X[:20_000], y[:20_000]), 0, data=X, time_limit=10)
+        call = partial(audit_model, model.fit(X[:20_000], y[:20_000]), 0, data=X)
         first, _ = seconds(call)
         second, (result,) = seconds(call)
         assert result.values["harm_is_exact"]
@@ -196,7 +197,7 @@ def time_audits():
     header("model", "leaves", "verdicts", "slowest feature", "whole call, two features")
     for name, train in MODELS.items():
         model = train()
-        took, results = seconds(lambda model=model: audit_model(model, time_limit=10))
+        took, results = seconds(lambda model=model: audit_model(model))
         leaves = (read_object(model, ModelOptions()).ensemble.feature == LEAF).sum()
         verdicts = ", ".join(result.verdict for result in results)
         row(name, f"{leaves:,}", verdicts, f"{max(r.seconds for r in results):.3f}", f"{took:.2f}")

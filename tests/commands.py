@@ -36,6 +36,7 @@ COMMANDS = {
         "conform examples/conform/no_ties.py:fit --contract regression-1d --supports max-rows=100"
     ),
     "audit-refuted": "audit examples/credit_model.txt",
+    "audit-harm": "audit examples/credit_model.txt --data examples/customers.csv --cutoff 1.4",
     "audit-proved": "audit examples/credit_model.txt --never-missing age",
     "audit-order-refuted": "audit examples/quantile_model.json --ordered-outputs",
     "audit-order-proved": "audit examples/quantile_model.json --ordered-outputs --range age=18:60",

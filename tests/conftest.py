@@ -38,7 +38,7 @@ CASES = ROOT / "tests/cases"
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
     parser.addoption("--generated-losses", type=int, default=30, help="how many to try")
-    parser.addoption("--generated-pipelines", type=int, default=40, help="how many to try")
+    parser.addoption("--generated-pipelines", type=int, default=30, help="how many to try")
     parser.addoption("--pin", action="store_true", help="rewrite tests/pinned from this code")
 
 

@@ -9,6 +9,7 @@ from test_audit_faults import lightgbm_text
 
 from verifier import InputError, audit_model
 from verifier.audit.harm import trees
+from verifier.solvers import compilation
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -97,9 +98,10 @@ def test_harm_equals_brute_force(name, monkeypatch):
 
 def test_the_compiled_kernel_agrees(monkeypatch):
     model = ensemble.RandomForestRegressor(3, random_state=0).fit(X + RNG.random(X.shape), SIGNAL)
-    compiled = audit_model(model, 0, data=np.tile(X, (200, 1)))[0].values["rows_affected"]
+    monkeypatch.setattr(trees, "fastest", lambda kernel, steps: compilation.compiled(kernel))
+    compiled = audit_model(model, 0, data=X)[0].values["rows_affected"]
     monkeypatch.setattr(trees, "fastest", lambda kernel, steps: kernel)
-    assert compiled == 200 * audit_model(model, 0, data=X)[0].values["rows_affected"] > 0
+    assert compiled == audit_model(model, 0, data=X)[0].values["rows_affected"] > 0
 
 
 @pytest.fixture

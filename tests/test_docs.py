@@ -17,7 +17,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Of each page's commands, in order.
 EXIT_CODES = {
     "README.md": [0],
-    "audit.md": [1, 0, 0, 1, 0],
+    "audit.md": [1, 0, 1, 0, 1, 0],
     "conformance.md": [1, 1],
     "conjectures.md": [1, 1, 0, 0],
     "learning.md": [1, 0, 1],

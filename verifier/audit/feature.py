@@ -34,8 +34,10 @@ from verifier.results.verdicts import Verdict
 
 # Of the time, for a proof that is not needed if the search finds a witness.
 _PROOF_SHARE = 0.1
+# Of the time, for finding the greatest fall when there are data to go through.
+_FIRST_LOOK_SHARE = 0.1
 # Of the time, for an exact decision after which the data are still to be gone through.
-_SHARE_BEFORE_HARM = 0.7
+_SHARE_BEFORE_HARM = 0.6
 # Of the time left, for going through the data if a search may follow.
 _HARM_SHARE = 0.4
 _DATA_ROWS_AMONG_SEEDS = 50
@@ -56,9 +58,9 @@ def audit_feature(aims: Sequence[Aim], setting: Setting, time_limit: float) -> l
     with within(time_limit):
         first = _Attempt(aims[0], setting)
         if first.aim.is_about_sums:
-            with within(None if setting.data is None else _SHARE_BEFORE_HARM * time_limit):
-                decisions = _decide(first.aim)
-            return [first.exactly(decisions)]
+            if setting.data is None:
+                return [first.exactly(_decide(first.aim))]
+            return [first.exactly(_decide_before_harm(first.aim, time_limit))]
         share = _PROOF_SHARE if first.aim.model.ensemble else _SHARE_BEFORE_HARM
         with within(share * time_limit):
             sums = decide_sums(first.aim)
@@ -68,6 +70,17 @@ def audit_feature(aims: Sequence[Aim], setting: Setting, time_limit: float) -> l
 def _decide(aim: Aim) -> list[Decision]:
     problem = aim.problem
     return [greatest_fall(problem.ensemble, problem.cells, aim.feature, s) for s in aim.signs()]
+
+
+def _decide_before_harm(aim: Aim, time_limit: float) -> list[Decision]:
+    """Once a fall is known, the harm to the data says more than the greatest fall would."""
+    with within(_FIRST_LOOK_SHARE * time_limit):
+        decisions = _decide(aim)
+    is_refuted = any(decision.fall for decision in decisions)
+    if is_refuted or all(decision.finished for decision in decisions):
+        return decisions
+    with within(_SHARE_BEFORE_HARM * time_limit):
+        return _decide(aim)
 
 
 class _Attempt:

@@ -108,7 +108,7 @@ def verify(
         results = runner.verify(
             claims, source, settings, jobs or available_cores(), scheduler, out, progress
         )
-    return output.publish(results, out, as_json, seed)
+    return output.publish(results, out, as_json, seed, claims_file=claims_file)
 
 
 @click.command()

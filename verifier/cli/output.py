@@ -165,6 +165,7 @@ def publish(
     as_json: bool,
     seed: int = 0,
     other_files: Mapping[Path, bytes] | None = None,
+    claims_file: Path | None = None,
 ) -> ExitCode:
     """Write the reports, print the results, and give the exit code."""
     from verifier.report.files import render_json, write_reports
@@ -174,7 +175,7 @@ def publish(
     run = record_run(command, seed, results)
     if out is not None:
         write_reports(run, out, other_files)
-    show(render_json(run).rstrip() if as_json else render_terminal(run.results, out))
+    show(render_json(run).rstrip() if as_json else render_terminal(run.results, out, claims_file))
     return run.results.exit_code
 
 

@@ -14,15 +14,16 @@ from verifier.results.verdicts import Role, Verdict
 _FEW_RESULTS = 8
 
 
-def render_terminal(results: Results, folder: Path | None) -> str:
-    """`folder` has the reports, if any were written."""
-    return "\n".join(_lines(results, folder))
+def render_terminal(results: Results, folder: Path | None, claims_file: Path | None = None) -> str:
+    """`folder` has the reports, if any were written. A recheck needs the user's own claims."""
+    return "\n".join(_lines(results, folder, claims_file))
 
 
-def _lines(results: Results, folder: Path | None) -> Iterator[str]:
+def _lines(results: Results, folder: Path | None, claims_file: Path | None) -> Iterator[str]:
     replay = None
     if folder is not None:
-        replay = shlex.join(["monocheck", "recheck", str(folder / RESULTS_FILE)])
+        own = [] if claims_file is None else ["--claims", str(claims_file)]
+        replay = shlex.join(["monocheck", "recheck", str(folder / RESULTS_FILE), *own])
     if len(results) <= _FEW_RESULTS:
         yield from (f"\n{result.describe(replay)}" for result in results)
     else:

@@ -69,7 +69,7 @@ def real_witness(aim: Aim, rows: Array, harm: Harm) -> tuple[int, Array] | None:
     number if the data have only those."""
     if len(harm.moves.row) == 0:
         return None
-    if not aim.own_cells.integer and are_whole(rows[:, aim.feature]):
+    if harm.moved_value(0) % 1 and are_whole(rows[:, aim.feature]):
         numbers = harm.moves.row[:_MOST_ROWS_TRIED_AS_WITNESS]
         whole = _measured(aim, aim.own_cells.only_whole(), rows, numbers, cutoff=None)
         harm = whole if len(whole.moves.row) else harm

@@ -13,13 +13,16 @@ from verifier.audit.problem import Aim
 from verifier.core.exact import Array
 from verifier.solvers.compilation import fastest
 from verifier.solvers.kernels import tree_lines
-from verifier.solvers.kernels.tree_lines import MISSING, sum_along
+from verifier.solvers.kernels.tree_lines import MISSING, MOST_ROWS, trace_block
 
 # Leaves are rounded to whole numbers whose sums stay under this, so that sums cancel exactly.
 _LARGEST_SUM = 2.0**61
 _ENTRIES_AT_ONCE = 1 << 19
-_WALKS_AT_ONCE = 1 << 21
-_WALKS_IN_A_STEP = 8
+_CHANGES_AT_ONCE = 1 << 22
+_ROWS_AT_ONCE = 5_000
+# A walk of one row through one tree, in plain Python, is about this much quicker than a step
+# of a solver.
+_WALKS_IN_A_STEP = 50
 
 
 class TreeTracer(Tracer):
@@ -86,22 +89,35 @@ class TreeTracer(Tracer):
 
     def lines(self, rows: Array) -> Iterator[Lines]:
         trees = self._trees
+        feature = self._aim.feature
         cells = len(self._own.present)
-        waiting = self._places(rows)
-        kernel = fastest(sum_along, len(rows) * len(trees.roots) / _WALKS_IN_A_STEP)
-        changes = np.zeros((cells + 1, trees.output_count), np.int64)
-        stack = np.empty((len(trees.levels), 3), np.int64)
-        places = np.empty(_ENTRIES_AT_ONCE + cells, np.int64)
-        sums = np.empty((len(places), trees.output_count), np.int64)
+        places = self._places(rows)
+        trace = fastest(trace_block, len(rows) * len(trees.roots) / _WALKS_IN_A_STEP)
+        width = int(np.clip(_CHANGES_AT_ONCE // (cells * trees.output_count), 1, MOST_ROWS))
+        counts = [len(self._cells(at).present) + 2 for at in range(rows.shape[1])]
+        offsets = np.cumsum([0, *counts])
         model = (self._nodes, self._flags, self._amounts, trees.roots, trees.outputs)
-        while len(waiting):
-            part = waiting[: 1 + _WALKS_AT_ONCE // len(trees.roots)]
-            starts = np.zeros(len(part) + 1, np.int64)
-            done = kernel(*model, part, self._aim.feature, changes, stack, starts, places, sums)
+        words = np.empty(offsets[-1], np.int64)
+        stack = np.empty((len(trees.levels) + 2, 4), np.int64)
+        changes = np.zeros((cells + 1, width, trees.output_count), np.int64)
+        touched = np.zeros(cells, np.int64)
+        following = np.empty(width, np.int64)
+        firsts = np.empty(_ENTRIES_AT_ONCE + cells * width, np.int64)
+        sums = np.empty((len(firsts), trees.output_count), np.int64)
+        while len(places):
+            starts = np.zeros(len(places) + 1, np.int64)
+            done = 0
+            while done < min(len(places), _ROWS_AT_ONCE) and starts[done] <= _ENTRIES_AT_ONCE:
+                block = places[done : done + width]
+                walking = (block, offsets, words, stack, changes, touched)
+                listing = (following, starts[done : done + len(block) + 1], firsts, sums)
+                trace(model, walking, listing, feature)
+                done += len(block)
             used = starts[done]
-            own_places = part[:done, self._aim.feature]
-            yield self._lines(own_places, starts[: done + 1], places[:used], sums[:used])
-            waiting = waiting[done:]
+            yield self._lines(
+                places[:done, feature], starts[: done + 1], firsts[:used], sums[:used]
+            )
+            places = places[done:]
 
     def _lines(self, own_places: Array, starts: Array, firsts: Array, sums: Array) -> Lines:
         """Each run of cells gives one move, to its cell that is nearest to the row's own."""

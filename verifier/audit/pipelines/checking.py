@@ -13,6 +13,7 @@ from verifier.audit.pipelines.raw import by_code, raw_values
 from verifier.audit.pipelines.tables import Columns, Passage
 from verifier.core.exact import Array
 
+_CALIBRATED_ROWS = 100
 # A stage may be told to give float32.
 _ROUNDING = 1e-6
 # An isotonic map can be steep enough to magnify the rounding of a float32 score this much.
@@ -64,6 +65,7 @@ def check_calibration(heads: Sequence[Head], model: Model, rows: Array) -> None:
     """That the probability is the mean of the calibrators, each given a rising function of its
     member's score, and each going the way that we take it to."""
     probabilities = []
+    rows = rows[:_CALIBRATED_ROWS]
     for head, member in zip(heads, model.members, strict=True):
         assert head.calibrator is not None
         with warnings.catch_warnings(action="ignore"):

@@ -204,12 +204,14 @@ def is_accepted(model: Model, rows: Array) -> bool:
 def _never_missing(model: Model, rows: Array) -> list[int]:
     """The features in which the model refuses NaN."""
 
-    def takes_gap_in(features: list[int]) -> bool:
+    def refusing(features: range) -> list[int]:
         row = rows[:1].copy()
         row[:, features] = np.nan
-        return is_accepted(model, row)
+        if is_accepted(model, row):
+            return []
+        if len(features) == 1 or len(features) > _MOST_TRIED_ALONE:
+            return list(features)
+        half = len(features) // 2
+        return refusing(features[:half]) + refusing(features[half:])
 
-    every = list(range(len(model.names)))
-    if takes_gap_in(every):
-        return []
-    return [at for at in every if len(every) > _MOST_TRIED_ALONE or not takes_gap_in([at])]
+    return refusing(range(len(model.names)))
