@@ -344,6 +344,12 @@ def test_two_conjectures_with_one_name_are_refused(monocheck, tmp_path, source):
     assert monocheck("verify", "--claims=own.py").is_refusal("different names")
 
 
+@pytest.mark.parametrize("name", ["conjectures", "tutorial"])
+def test_stored_results_still_pass(monocheck, name):
+    stored = ROOT / f"tests/stored/own/{name}-schema-1.json"
+    assert monocheck("recheck", stored, "--claims", ROOT / f"examples/{name}.py").code == 0
+
+
 MORE_TESTS = """
 import pytest
 from conjectures import repair_is_ambiguous

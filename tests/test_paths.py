@@ -22,7 +22,7 @@ from hypothesis import strategies as st
 
 import verifier
 from verifier import Distribution, Loss, Preorder, Sample, conjecture, reference
-from verifier.conjectures import exploring
+from verifier.conjectures import exploring, following
 from verifier.domains import Alpha, DominatingPair, MonotoneLoss, Targets, Weights
 from verifier.engines.paths.constraints import Constraints
 from verifier.engines.settings import choose_settings
@@ -43,7 +43,7 @@ def of_alpha(expression):
 @pytest.fixture
 def without_comparison(monkeypatch):
     """Replaying some paths on fractions would hide a fault in the unknown numbers."""
-    monkeypatch.setattr(exploring, "_COMPARED_PATHS", 0)
+    monkeypatch.setattr(following, "_COMPARED_PATHS", 0)
 
 
 def outcome_of(operation, *numbers):
@@ -264,7 +264,7 @@ def test_what_cannot_be_followed_is_never_proved(name):
     [
         lambda x, call: x < F(1, call + 2) or True,
         lambda x, call: call > 0 or x < F(1, 2) or True,
-        lambda x, call: isinstance(x, exploring.Symbolic) or None,
+        lambda x, call: isinstance(x, following.Symbolic) or None,
     ],
     ids=["other comparison", "fewer comparisons", "other answer"],
 )
@@ -321,7 +321,7 @@ def test_ordinary_python_is_followed(name):
 
 
 def test_a_spent_budget_is_undecided_even_if_the_function_hides_it(monkeypatch):
-    monkeypatch.setattr(exploring, "_QUESTIONS", [50])
+    monkeypatch.setattr(following, "_QUESTIONS", [50])
 
     def countdown(x: F):
         try:
