@@ -65,6 +65,7 @@ def with_step(**changes):
             for cases in ([], [-1], [0, -1], [0, -1, -1, -1], [1, -1, -1], [99, -1, -1], [-2])
         ),
         with_step(cases=[0, 0, -1, -1, -1]),
+        with_step(cases=[0, 1, -1, -1, -1]),
     ],
     ids=str,
 )
@@ -95,6 +96,17 @@ def test_a_narrow_proof_does_not_pass_for_a_wide_one(tmp_path):
             check_proof(vars(result) | {"values": values}, file)
     with pytest.raises(CertificateError, match="shows only"):
         check_proof(vars(result) | {"scope": "everywhere"}, file)
+
+
+def test_trees_count_as_one_only_if_they_have_the_same_splits(tmp_path):
+    file = tmp_path / "model.txt"
+    file.write_text(lightgbm_text(("x", 1, 0, 1), ("x", 2, 1, 0)))
+    problem = Audit.open(file, Request(ModelOptions(), "x", None, 0)).problem
+    problem.ensemble.twins = [range(2), range(2)]
+    sums = [SumProof(2, [StepProof(2.0, [CLOSED])])]
+    certificate = AuditCertificate(model_hash(problem), "x", "increasing", sums)
+    with pytest.raises(CertificateError, match="should share their splits"):
+        check_certificate(*problem.aims(0, 1), certificate)
 
 
 TREES = st.recursive(

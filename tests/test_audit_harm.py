@@ -9,6 +9,7 @@ from test_audit_faults import lightgbm_text
 
 from verifier import InputError, audit_model
 from verifier.audit.harm import trees
+from verifier.core.errors import UndecidedError
 from verifier.solvers import compilation
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -143,6 +144,19 @@ def test_the_command_counts_flipped_decisions(monocheck, tmp_path, dipping):
     assert "decisions flipped 1" in " ".join(done.out.split())
     assert monocheck("audit", dipping, "--increasing=x", "--cutoff=1").is_refusal("give data")
     assert monocheck("audit", dipping, *options, "--cutoff=nan").is_refusal("finite")
+
+
+def test_a_count_that_was_cut_short_is_a_lower_bound(dipping, monkeypatch):
+    lines = trees.TreeTracer.lines
+
+    def only_the_first(self, rows):
+        yield next(lines(self, rows[:1]))
+        raise UndecidedError("the time limit ran out")
+
+    monkeypatch.setattr(trees.TreeTracer, "lines", only_the_first)
+    (result,) = audit_model(dipping, "x", data=[[9, 1], [9, 2]])
+    assert (result.values["rows_affected"], result.values["harm_is_exact"]) == (1, False)
+    assert "at least 1" in result.describe()
 
 
 def test_a_cutoff_must_fit_the_scale():

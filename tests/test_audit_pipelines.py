@@ -7,16 +7,18 @@ import pandas as pd
 import pytest
 from sklearn import linear_model
 from sklearn import preprocessing as pre
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline, make_union
 from sklearn.svm import LinearSVC
-from sklearn.tree import DecisionTreeRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 from verifier import CertificateError, InputError, assert_monotone, audit_model, repair_model
 from verifier.audit import Domain, check_proof
@@ -191,6 +193,146 @@ def test_a_logarithm_leaves_out_only_what_the_model_refuses():
     (result,) = audit_model(taking_nan, "income")
     assert (result.verdict, result.witness["lower"][0] < 0) == ("refuted", True)
     assert_monotone(taking_nan, "income", domain={"income": (1, None)})
+
+
+@pytest.mark.parametrize(
+    "encoder",
+    [
+        pre.OneHotEncoder(),
+        pre.OneHotEncoder(handle_unknown="ignore"),
+        make_pipeline(
+            SimpleImputer(strategy="constant"), pre.OneHotEncoder(handle_unknown="ignore")
+        ),
+        make_pipeline(
+            SimpleImputer(missing_values=None, strategy="constant"), pre.OrdinalEncoder()
+        ),
+    ],
+)
+def test_a_missing_word_that_is_none(encoder):
+    def fitted(words):
+        table = pd.DataFrame(
+            {"x": [0, 1] * 3, "word": pd.Series(np.repeat(words, 2), dtype=object)}
+        )
+        parts = ColumnTransformer([("word", encoder, ["word"])], remainder="passthrough")
+        return make_pipeline(parts, DecisionTreeRegressor()).fit(table, [0, 1, 0, 1, 9, 5]), table
+
+    model, table = fitted(np.array(["a", "b", None]))
+    (result,) = audit_model(model, "x", data=table)
+    assert (result.verdict, result.method, result.values["rows_affected"]) == (
+        "refuted",
+        "exact",
+        2,
+    )
+    assert "missing value of 'word' is given as None" in result.scope
+    printed = []
+    exec(result.values["snippet"], {"model": model, "print": printed.append})
+    assert printed[0].tolist() == [9, 5]
+    assert audit_model(model, "x")[0].verdict == "refuted"
+    if len(getattr(encoder, "steps", ())) == 0 or encoder[0].missing_values is not None:
+        model, table = fitted(np.array(["a", None, np.nan], dtype=object))
+        assert audit_model(model, "x", data=table)[0].method == "search"
+
+
+@pytest.mark.parametrize(
+    "stage",
+    [
+        pre.StandardScaler(),
+        make_pipeline(SimpleImputer(), pre.MinMaxScaler(), pre.FunctionTransformer(np.log1p)),
+        ColumnTransformer([("a", pre.RobustScaler(), [0]), ("b", pre.PowerTransformer(), [1])]),
+    ],
+)
+def test_float32_data_are_followed_in_float32(stage):
+    """XGBoost's thresholds lie on training values, so the last bit decides."""
+    xgboost = pytest.importorskip("xgboost")
+    levels = np.arange(1, 13, dtype=np.float32) / np.float32(7)
+    rows = np.random.default_rng(0).choice(levels, (200, 2))
+    model = make_pipeline(stage, xgboost.XGBRegressor(n_estimators=5, max_depth=3))
+    model.fit(rows, np.sin(9 * rows[:, 0]) * rows[:, 1])
+    (result,) = audit_model(model, 0, data=rows, domain={0: (levels[0], levels[-1])})
+    lines = [
+        model.predict(np.column_stack([np.full_like(rows[:, 0], x), rows[:, 1]])) for x in levels
+    ]
+    is_wrong = (np.array(lines) - model.predict(rows)) * (levels[:, None] - rows[:, 0]) < 0
+    assert (result.method, result.values["rows_affected"]) == ("exact", is_wrong.any(axis=0).sum())
+    assert "as float32" in result.scope
+
+
+def test_a_number_that_the_last_stage_takes_as_missing():
+    xgboost = pytest.importorskip("xgboost")
+    rows = np.arange(-4.0, 5).repeat(5)[:, None]
+    y = np.where(rows[:, 0] == 0, -9, rows[:, 0])
+    trees = {"n_estimators": 3, "monotone_constraints": (1,)}
+    marked = make_pipeline(pre.MaxAbsScaler(), xgboost.XGBRegressor(**trees, missing=0))
+    # In a sparse matrix, XGBoost takes every zero as missing.
+    beside_flags = make_union(pre.MaxAbsScaler(), pre.KBinsDiscretizer(2, strategy="uniform"))
+    sparse = make_pipeline(beside_flags, xgboost.XGBRegressor(**trees))
+    for model in (marked, sparse):
+        (result,) = audit_model(model.fit(rows, y), 0)
+        assert (result.method, result.verdict, result.witness["upper"]) == ("exact", "refuted", [0])
+
+
+def test_a_made_up_category_has_no_place_in_the_order():
+    rows = np.array([[1], [2], [3], [np.nan]])
+    filling = SimpleImputer(strategy="constant", fill_value=0)
+    model = make_pipeline(filling, pre.OneHotEncoder(), linear_model.LinearRegression())
+    (result,) = audit_model(model.fit(rows, [1, 2, 3, 9]), 0)
+    assert (result.verdict, "rises through 1.0, 2.0, 3.0 and" in result.statement) == (
+        "proved",
+        True,
+    )
+
+
+def test_a_calibration_that_flattens_a_fall():
+    rows = np.arange(4.0).repeat(10)[:, None]
+    trees = DecisionTreeClassifier()
+    scores = np.array([0] * 10 + [1] * 9 + [0] + [1] * 7 + [0] * 3 + [1] * 10)
+    frozen = FrozenEstimator(trees.fit(rows, scores))
+    model = CalibratedClassifierCV(frozen, method="isotonic").fit(rows, rows[:, 0] > 0)
+    assert not audit_model(trees, 0)
+    (result,) = audit_model(model, 0)
+    assert (result.verdict, result.certificate["combinations"]) == ("proved", 4)
+    check_proof(result, model)
+    model.fit(rows, scores)
+    assert audit_model(model, 0)[0].verdict == "refuted"
+    with pytest.raises(CertificateError, match="do not show it"):
+        check_proof(result, model)
+
+
+def test_a_calibration_of_a_slope_is_not_decided_on_cells():
+    both = make_union(pre.FunctionTransformer(np.tanh), pre.FunctionTransformer())
+    model = make_pipeline(both, linear_model.LogisticRegression())
+    rows = np.linspace(-3, 3, 40)[:, None]
+    model.fit(rows, rows[:, 0] > 0)[-1].coef_[:] = [-0.5, 1]
+    calibrated = CalibratedClassifierCV(FrozenEstimator(model)).fit(rows, rows[:, 0] > 0)
+    assert audit_model(calibrated, 0)[0].verdict == "sampled"
+
+
+def test_a_split_that_turns_needs_a_case_at_each_turn():
+    rows = np.arange(6.0)[:, None]
+    model = make_pipeline(pre.KBinsDiscretizer(3, strategy="uniform"), DecisionTreeRegressor())
+    model.fit(rows, [0, 0, 1, 1, 0, 0])
+    (result,) = audit_model(model, 0, domain={0: (0, 3)})
+    assert result.verdict == "proved"
+    with pytest.raises(CertificateError, match="the certificate is silent"):
+        check_proof(vars(result) | {"values": result.values | {"domains": []}}, model)
+
+
+def test_only_a_softmax_of_three_classes_is_read(explainable):
+    labels = np.digitize(SCORE, [-1, 1])
+    machine = clone(explainable).set_params(interactions=0).fit(DATA, labels)
+    for result in audit_model(machine, "income"):
+        assert result.values["import_check"].startswith("agrees")
+    against_the_rest = linear_model.SGDClassifier(loss="log_loss", alpha=0.1, random_state=0)
+    results = audit_model(against_the_rest.fit(pre.scale(NUMBERS), labels), 0)
+    assert {result.method for result in results} == {"search"}
+
+
+def test_a_slope_without_bound_crosses_any_cutoff():
+    rows = np.arange(4.0)[:, None]
+    model = linear_model.LinearRegression().fit(rows, [3, 2, 1, 0])
+    values = audit_model(model, 0, data=rows, cutoff=5)[0].values
+    assert (values["decisions_flipped"], values["harm_is_exact"]) == (4, True)
+    assert values["largest_change"] == pytest.approx(3)
 
 
 def test_a_threshold_is_pulled_back_to_the_last_bit():

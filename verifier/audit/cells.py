@@ -250,7 +250,7 @@ class OrderedCells(Cells):
         return self.describe(self.allowed)
 
     def _pool(self, rng: np.random.Generator, size: int) -> Array:
-        return np.arange(self.low, self.high + 1)
+        return np.arange(self.low, self.high + 1, dtype=float)
 
 
 class UnorderedCells(Cells):

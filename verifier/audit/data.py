@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, TypeGuard
 
 import numpy as np
 
-from verifier.audit.model import Categories, Model
+from verifier.audit.model import Categories, Model, Table
 from verifier.core.errors import InputError
 from verifier.core.exact import Array, shown
 from verifier.core.names import Places, find_name, folded, in_words
@@ -72,7 +72,8 @@ class _ArrayColumn:
         values = [value for value in dict.fromkeys(self.values()) if value is not None]
         if all(isinstance(value, int | float) for value in values):
             return None
-        return Categories(values)
+        has_none = any(value is None for value in self.column.tolist())
+        return Categories(values, gap=None if has_none else math.nan)
 
 
 Column = _FileColumn | _ArrayColumn
@@ -96,8 +97,19 @@ class Data:
         self.is_frame = _is_frame(source)
         self.is_table = self.is_frame or self._path is not None
 
-    def first_rows_of_frame(self) -> "DataFrame | None":
-        return self._source.iloc[:_FIRST_ROWS] if _is_frame(self._source) else None
+    def as_given(self, names: Sequence[str]) -> "Table | None":
+        """The first rows of these features, with their own types; `None` for a file or a list."""
+        if _is_frame(self._source):
+            return self._source.iloc[:_FIRST_ROWS, self._places_in(self._source, names)]
+        return self._array()[:_FIRST_ROWS] if isinstance(self._source, np.ndarray) else None
+
+    def singles(self, names: Sequence[str]) -> list[int]:
+        """The features that are held in float32."""
+        given = self.as_given(names)
+        if given is None:
+            return []
+        kinds = given.dtypes if _is_frame(given) else [given.dtype for _ in names]
+        return [at for at, kind in enumerate(kinds) if kind == np.float32]
 
     def own_names(self) -> list[str]:
         """For a model that does not say what features it has."""

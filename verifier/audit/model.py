@@ -39,10 +39,13 @@ class Categories:
     needs_dtype: bool = False
     # The code that stands for every value that the model has not seen, if there is one.
     other: int | None = None
+    # What the library is given for a missing value. An encoder tells `None` from NaN.
+    gap: float | None = math.nan
 
     @property
-    def are_words(self) -> bool:
-        return any(isinstance(value, str) for value in self.values)
+    def are_objects(self) -> bool:
+        """Whether their column cannot be one of numbers."""
+        return self.gap is None or any(isinstance(value, str) for value in self.values)
 
 
 class Span(NamedTuple):
@@ -143,6 +146,8 @@ class Model:
     ordered_classes: Sequence[Hashable] | None = None
 
     is_float32: bool = False
+    # Features that are given to a pipeline in float32, in which its stages then compute.
+    singles: Collection[int] = ()
     never_missing: Collection[int] = ()
     # Numbers on which it raises, such as those that have no logarithm.
     refused: Mapping[int, Sequence[Span]] = field(default_factory=dict)
@@ -208,7 +213,7 @@ class Model:
     @property
     def largest_input(self) -> float:
         """The libraries put a threshold just past this, to part the missing values from all."""
-        return 3.4e38 if self.is_float32 else 1e300
+        return 3.4e38 if self.is_float32 or self.singles else 1e300
 
     def users_row(self, row: Sequence[float]) -> list[Hashable]:
         """With categories by their values, and `None` for missing."""
@@ -228,28 +233,30 @@ class Model:
                 return rows
             return self._frame(rows)
         if not self.categories:
-            return rows
+            return rows.astype(np.float32) if self.singles else rows
         table = rows.astype(object)
         for at in self.categories:
             table[:, at] = self._values(rows, at)
         return table
 
     def _values(self, rows: Array, feature: int) -> list[Hashable]:
-        values = self.categories[feature].values
+        own = self.categories[feature]
         codes = rows[:, feature].tolist()
-        return [math.nan if math.isnan(code) else values[int(code)] for code in codes]
+        return [own.gap if math.isnan(code) else own.values[int(code)] for code in codes]
 
     def _frame(self, rows: Array) -> "DataFrame":
         import pandas
 
         columns: dict[int, object] = dict(enumerate(rows.T))
+        for at in self.singles:
+            columns[at] = rows[:, at].astype(np.float32)
         for at, categories in self.categories.items():
             columns[at] = self._values(rows, at)
             if categories.needs_dtype:
                 columns[at] = pandas.Categorical(
                     columns[at], list(categories.values), categories.is_ordered
                 )
-            elif categories.are_words:  # or a column of nothing but gaps would pass for numbers
+            elif categories.are_objects:  # or a column of nothing but gaps would pass for numbers
                 columns[at] = pandas.Series(columns[at], dtype=object)
         return pandas.DataFrame(columns).set_axis(self.names, axis=1)
 

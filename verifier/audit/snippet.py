@@ -49,21 +49,34 @@ def _opening(problem: Problem, rows: Array) -> list[str]:
 
 
 def _rows_source(model: Model, rows: Array) -> list[str]:
-    texts = (", ".join(map(_literal, model.users_row(row))) for row in rows.tolist())
+    texts = (", ".join(_literals(model, row)) for row in rows.tolist())
     table = f"[[{'], ['.join(texts)}]]"
     if not model.takes_frame:
-        dtype = ", dtype=object" if model.categories else ""
+        dtype = ", dtype=np.float32" if model.singles else ""
+        if model.categories:
+            dtype = ", dtype=object"
         return [f"rows = np.array({table}{dtype})"]
     lines = [f"rows = pd.DataFrame({table}, columns={model.names!r})"]
+    if singles := {model.names[at]: "float32" for at in sorted(model.singles)}:
+        lines.append(f"rows = rows.astype({singles!r})")
     for at, categories in sorted(model.categories.items()):
         column = f"rows[{model.names[at]!r}]"
         if categories.needs_dtype:
             values = ", ".join(map(_literal, categories.values))
             order = ", ordered=True" if categories.is_ordered else ""
             lines.append(f"{column} = pd.Categorical({column}, [{values}]{order})")
-        elif categories.are_words and np.isnan(rows[:, at]).all():
-            lines.append(f"{column} = {column}.astype(object)")
+        elif categories.are_objects and np.isnan(rows[:, at]).any():
+            values = ", ".join(_literals(model, row)[at] for row in rows.tolist())
+            lines.append(f"{column} = pd.Series([{values}], dtype=object)")
     return lines
+
+
+def _literals(model: Model, row: list[float]) -> list[str]:
+    texts = list(map(_literal, model.users_row(row)))
+    for at, categories in model.categories.items():
+        if categories.gap is None and np.isnan(row[at]):
+            texts[at] = "None"
+    return texts
 
 
 def _literal(value: Hashable) -> str:

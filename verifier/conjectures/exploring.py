@@ -3,7 +3,6 @@
 Orders and labels are listed. For each choice of them, every path through the function is followed.
 """
 
-
 from verifier.conjectures.choices import Plan, listed_parameters
 from verifier.conjectures.following import Run
 from verifier.conjectures.frames import ONE_NUMBERING

@@ -7,6 +7,7 @@ import numpy as np
 from verifier.audit.cells import Cells
 from verifier.audit.harm.lines import Lines, Tracer
 from verifier.audit.import_check import FLOAT32_ROUNDING
+from verifier.audit.model import Outputs
 from verifier.audit.probing import NOISE_AROUND_ZERO
 from verifier.audit.problem import Aim
 from verifier.core.exact import Array
@@ -31,27 +32,28 @@ class GridTracer(Tracer):
             # A feature with one value in the data still moves.
             beside = [seen[0] - 1, seen[0] + 1] if seen.min() == seen.max() else []
             grid += [*own.ends, *spread, *beside]
-        values = np.unique(grid)
+        near = np.unique(grid)
+        # Our own arithmetic can go to the very ends, where a slope crosses any cutoff.
+        ends = [side[own.present] for side in own.spans] if model.linear else []
+        values = np.unique(np.concatenate([near, *ends]))
         self._grid = values[own.admits(values)]
-        self.is_complete = is_stepwise or self._has_all_extremes(own)
+        self._is_far = ~np.isin(self._grid, near)
+        self.is_complete = is_stepwise or self._is_monotone_in_each_cell(own)
 
-    def _has_all_extremes(self, own: Cells) -> bool:
-        """Of a linear model whose terms agree. If they go the right way within each cell, a row is
-        harmed at the end of a cell or not at all. If there is one cell, any move tells."""
+    def _is_monotone_in_each_cell(self, own: Cells) -> bool:
+        """Then the ends of the cells are the worst moves."""
         linear = self._aim.model.linear
-        if linear is None or linear.output_count > 1:
+        if linear is None or self._aim.model.outputs is not Outputs.SEPARATE:
             return False
-        (lead,) = self._aim.leads()
         lows, highs = (side[own.present] for side in own.spans)
-        ways = set()
+        ways = []
         for term in linear.terms_of(self._aim.feature):
             low, high = term.values(lows), term.values(highs)
-            slopes = (high > low).astype(int) - (high < low)
-            ways.update((slopes * np.sign(term.weights[0]) * lead[0]).tolist())
-        if -1 not in ways:
-            return True
-        shares = linear.share_of(self._aim.feature, self._grid)
-        return 1 not in ways and len(lows) == 1 and len(np.unique(shares)) > 1
+            ways.append(np.outer((high > low).astype(int) - (high < low), np.sign(term.weights)))
+        return not (np.max(ways, axis=0) * np.min(ways, axis=0) < 0).any()
+
+    def are_far(self, places: Array) -> Array:
+        return np.asarray(self._is_far[places])
 
     def value_at(self, place: int) -> float:
         return float(self._grid[place])

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from verifier.core.exact import Array
 
 
@@ -32,6 +34,10 @@ class Tracer(Protocol):
     def lines(self, rows: Array) -> Iterator[Lines]: ...
 
     def value_at(self, place: int) -> float: ...
+
+    def are_far(self, places: Array) -> Array:
+        """Whether each is the open end of a slope, a move to which has no size worth stating."""
+        return np.zeros(len(places), bool)
 
     def rounding(self, heights: Array) -> float:
         """A change of these quantities up to this size may be nothing but rounding."""

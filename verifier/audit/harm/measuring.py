@@ -31,15 +31,12 @@ class Moves(NamedTuple):
     # On the model's own scale.
     before: Array
     after: Array
+    sizes: Array
     # Whether some wrong move of the row crosses the cutoff.
     flips: Array
 
-    @property
-    def sizes(self) -> Array:
-        return np.asarray(abs(self.after - self.before))
 
-
-_NO_MOVES = Moves(*(np.array([], kind) for kind in (int, int, float, float, bool)))
+_NO_MOVES = Moves(*(np.array([], kind) for kind in (int, int, float, float, float, bool)))
 
 
 @dataclass(frozen=True)
@@ -94,7 +91,8 @@ def _measured(aim: Aim, own: Cells, rows: Array, numbers: Array, cutoff: float |
     with suppress(UndecidedError):
         seconds_left()
         for lines in tracer.lines(rows[tried]):
-            found = _worst_moves(aim, tracer, lines, cutoff)
+            with np.errstate(all="ignore"):  # at the far end of a slope
+                found = _worst_moves(aim, tracer, lines, cutoff)
             parts.append(found._replace(row=tried[done + found.row]))
             done += lines.rows
             seconds_left()
@@ -118,7 +116,7 @@ def _worst_moves(aim: Aim, tracer: Tracer, lines: Lines, cutoff: float | None) -
     after = on_own_scale(lines.outputs[move])[np.arange(len(move)), column]
     # The moves of one row stand together.
     starts = np.flatnonzero(np.diff(row, prepend=-1))
-    sizes = np.nan_to_num(abs(after - before))
+    sizes = np.where(tracer.are_far(lines.place[move]), 0, np.nan_to_num(abs(after - before)))
     greatest = np.repeat(np.maximum.reduceat(sizes, starts), np.diff(starts, append=len(row)))
     candidates = np.flatnonzero(sizes == greatest)
     worst = candidates[np.searchsorted(candidates, starts)]
@@ -126,4 +124,6 @@ def _worst_moves(aim: Aim, tracer: Tracer, lines: Lines, cutoff: float | None) -
         np.zeros(len(row), bool) if cutoff is None else (before >= cutoff) != (after >= cutoff)
     )
     flips = np.logical_or.reduceat(crosses, starts)
-    return Moves(row[worst], lines.place[move[worst]], before[worst], after[worst], flips)
+    return Moves(
+        row[worst], lines.place[move[worst]], before[worst], after[worst], sizes[worst], flips
+    )

@@ -11,7 +11,7 @@ from verifier.audit.data import Data
 from verifier.audit.domain import all_cells
 from verifier.audit.drawing import random_rows
 from verifier.audit.model import Categories, Member, Model, Outputs, Span
-from verifier.audit.pipelines.checking import check_calibration, check_stages
+from verifier.audit.pipelines.checking import check_calibration, check_conversion, check_stages
 from verifier.audit.pipelines.columns import Column, NotModelledError, of_numbers, under
 from verifier.audit.pipelines.encoding import Lookup
 from verifier.audit.pipelines.heads import Head, Route, heads_of
@@ -27,6 +27,7 @@ from verifier.audit.readers import black_box, read_object
 from verifier.audit.readers.options import ModelOptions
 from verifier.core.errors import InputError
 from verifier.core.exact import Array
+from verifier.core.names import in_words
 from verifier.files.grid import ReadOptions
 
 if TYPE_CHECKING:
@@ -42,7 +43,8 @@ def read_chain(live: "BaseEstimator", options: ModelOptions, face: object = None
     face = face or live
     findings = Findings()
     names = black_box.feature_names(face, options)
-    raw = Columns([Column(feature) for feature in range(len(names))])
+    singles = options.data.singles(names) if options.data else []
+    raw = Columns([Column.raw(at, is_single=at in singles) for at in range(len(names))])
     ends: list[tuple[Head, Model]] = []
     why_not = ""
     try:
@@ -50,17 +52,42 @@ def read_chain(live: "BaseEstimator", options: ModelOptions, face: object = None
         if not heads[0].route.transforms and heads[0].calibrator is None:
             inner = read_object(heads[0].estimator, options)
             return replace(_called_through(heads[0].route, inner), stages=findings.stage_names())
-        ends = [_read_end(head, options, findings) for head in heads]
+        ends = [_read_end(head, names, options, findings) for head in heads]
+        if both := findings.knowing_none & findings.knowing_nan:
+            raise NotModelledError(f"it takes None and NaN in {names[min(both)]} as two categories")
     except NotModelledError as error:
         why_not = str(error)
+    except AttributeError as error:  # another release may keep what it has learnt elsewhere
+        why_not = f"one of its stages cannot be read: {error}"
     box = _box(face, names, options, findings)
-    box = replace(box, library=type(live).__module__.partition(".")[0])
+    box = replace(box, library=type(live).__module__.partition(".")[0], singles=singles)
     if why_not:
         return replace(box, not_modelled=why_not)
     try:
-        return _checked(_joined(box, ends), [head for head, _ in ends], findings)
+        model = _checked(_joined(box, ends), [head for head, _ in ends], findings)
+        if options.data is not None:
+            check_conversion(model, options.data)
     except NotModelledError as error:
         return replace(box, not_modelled=str(error))
+    return replace(model, assumptions=[*model.assumptions, *_types_in_words(model)])
+
+
+def _types_in_words(model: Model) -> list[str]:
+    """A stage may give another answer for the same value in another type."""
+    singles = in_words([model.names[at] for at in model.singles])
+    sentences = ["Numbers are given as doubles; for float32, audit with such data"]
+    if model.singles:
+        sentences = [f"Numbers are given as doubles, but in {singles} as float32"]
+    for gap, word in ((None, "None"), (math.nan, "NaN")):
+        features = [
+            model.names[at]
+            for at, own in sorted(model.categories.items())
+            if own.are_objects and not own.needs_dtype and (own.gap is None) == (gap is None)
+            if at not in model.never_missing
+        ]
+        if features:
+            sentences.append(f"A missing value of {in_words(features)} is given as {word}")
+    return sentences
 
 
 def _called_through(route: Route, inner: Model) -> Model:
@@ -69,13 +96,15 @@ def _called_through(route: Route, inner: Model) -> Model:
     return replace(inner, call=route.wrapped(inner.call), classify=classify, chances=chances)
 
 
-def _read_end(head: Head, options: ModelOptions, findings: Findings) -> tuple[Head, Model]:
+def _read_end(
+    head: Head, names: Sequence[str], options: ModelOptions, findings: Findings
+) -> tuple[Head, Model]:
     """The estimator by itself, and the head with its columns as the estimator's form takes them."""
     name = type(head.estimator).__name__
     own_options = replace(options, data=None, domains=())
     try:
         inner = read_object(head.estimator, own_options)
-        frame = options.data and options.data.first_rows_of_frame()
+        frame = options.data.as_given(names) if options.data else None
         if not inner.settles_categories and frame is not None:
             data = Data(head.route.transformed(frame), ReadOptions())
             inner = read_object(head.estimator, replace(own_options, data=data))
@@ -158,6 +187,7 @@ def _on_raw_features(box: Model, head: Head, inner: Model) -> Model:
         categories=box.categories,
         never_missing=box.never_missing,
         missing_markers=box.missing_markers,
+        singles=box.singles,
         refused=box.refused,
         overflowing=box.overflowing,
         ensemble=ensemble,

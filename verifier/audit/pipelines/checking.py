@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from verifier.audit.data import Data
 from verifier.audit.model import Model, Table
 from verifier.audit.pipelines.columns import NotModelledError
 from verifier.audit.pipelines.encoding import dense
@@ -14,6 +15,7 @@ from verifier.audit.pipelines.tables import Columns, Passage
 from verifier.core.exact import Array
 
 _CALIBRATED_ROWS = 100
+_SINGLE_ROUNDING = 1e-5
 # A stage may be told to give float32.
 _ROUNDING = 1e-6
 # An isotonic map can be steep enough to magnify the rounding of a float32 score this much.
@@ -46,6 +48,8 @@ def _evaluated(columns: Columns, raw: Sequence[Array]) -> list[Array]:
 def _input(passage: Passage, raw: Sequence[Array]) -> Table:
     stage = passage.stage
     columns = _evaluated(passage.given, raw)
+    pairs = zip(columns, passage.given.each, strict=True)
+    columns = [values.astype(np.float32) if own.is_single else values for values, own in pairs]
     names = getattr(stage, "feature_names_in_", getattr(stage, "variable_names", None))
     if names is None:
         return np.column_stack(columns)
@@ -59,6 +63,24 @@ def _agree(ours: Array, theirs: Array) -> bool:
     if ours.dtype == object:
         return bool(((ours == theirs) | ((ours != ours) & (theirs != theirs))).all())
     return bool(np.allclose(ours, theirs.astype(float), _ROUNDING, atol=0, equal_nan=True))
+
+
+def check_conversion(model: Model, data: Data) -> None:
+    """That the library answers alike for the user's rows and for ours, which are made of them."""
+    given = data.as_given(model.names)
+    if given is None or model.call.function is None:
+        return
+    ours = model.predict(data.rows(model)[: len(given)].copy())
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            theirs = np.asarray(model.call.function(given.copy()), float).reshape(ours.shape)
+    except (ValueError, TypeError, KeyError):  # as for columns that are spelt otherwise
+        return
+    rounding = _SINGLE_ROUNDING * np.nanmax(abs(ours), initial=0)
+    if not np.allclose(theirs, ours, rtol=0, atol=rounding, equal_nan=True):
+        raise NotModelledError(
+            "its predictions depend on the types in the data, such as both None and NaN in a column"
+        )
 
 
 def check_calibration(heads: Sequence[Head], model: Model, rows: Array) -> None:

@@ -50,6 +50,13 @@ def of_numbers(
 class Column:
     feature: int
     steps: tuple[Step, ...] = ()
+    # Whether the library holds it in float32.
+    is_single: bool = False
+
+    @classmethod
+    def raw(cls, feature: int, *, is_single: bool) -> Self:
+        rounding = replace(of_numbers(lambda values: values.astype(np.float32)), only_fills=True)
+        return cls(feature, (rounding,) if is_single else (), is_single)
 
     def then(self, step: Step) -> Self:
         return replace(self, steps=(*self.steps, step))

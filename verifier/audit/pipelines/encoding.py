@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -58,13 +59,17 @@ class Lookup:
         if given.is_raw:
             values = [value for value in known.values if value is not None and not is_nan(value)]
             self._keys(np.array(values, dtype=object))
+            if None in known.values:
+                findings.knowing_none.add(given.feature)
+            if any(map(is_nan, known.values)):
+                findings.knowing_nan.add(given.feature)
             findings.add_encoding(
                 given, Encoding(values, known.is_ordered, accepts, known.needs_dtype)
             )
         elif not given.is_discrete:
             raise NotModelledError("one of its stages takes computed numbers as categories")
         steps = (Step(partial(self._numbers, at), is_discrete=True) for at in range(self._width))
-        return [given.then(step) for step in steps]
+        return [replace(given.then(step), is_single=False) for step in steps]
 
 
 def _encoded(

@@ -42,10 +42,12 @@ def simple_imputer(stage: "BaseEstimator", given: Columns, findings: Findings) -
 
         return Step(apply, _around(marker), only_fills=True)
 
-    fillings = stage.statistics_.tolist()
+    fillings = stage.statistics_.astype(np.float32 if given.is_single else object).tolist()
     for column, filling in zip(given.each, fillings, strict=True):
         if stage.strategy == "constant" and column.is_raw:
             findings.made_up.setdefault(column.feature, []).append(filling)
+        if marker is None:
+            findings.knowing_none.add(column.feature)
     # A column that was empty in training is dropped.
     kept = [at for at, filling in enumerate(fillings) if not is_nan(filling)]
     made = given.then(map(filled, fillings)).taking(kept)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 _MONOTONE = ("negative", "positive", "cbrt", "tanh", "arctan", "arcsinh", "expit", "exp", "expm1")
 _TURNING_AT_ZERO = ("absolute", "fabs", "square")
+# What stages learn of each column, along their last axis.
+_FITTED = ("mean_", "center_", "scale_", "min_", "quantiles_", "lambdas_")
 # Each is NaN under its number, may be infinite at it, and rises from there.
 _STARTS = {"log": 0.0, "log2": 0.0, "log10": 0.0, "log1p": -1.0, "sqrt": 0.0}
 
@@ -32,15 +34,21 @@ def _standardised(given: Columns, centres: Array | None, scales: Array | None) -
 
 
 def standard_scaler(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+    if given.is_single:
+        return _by_the_library(stage, given)
     centres = stage.mean_ if stage.with_mean else None
     return _standardised(given, centres, stage.scale_ if stage.with_std else None)
 
 
 def robust_scaler(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+    if given.is_single:
+        return _by_the_library(stage, given)
     return _standardised(given, stage.center_, stage.scale_)
 
 
 def max_abs_scaler(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+    if given.is_single:
+        return _by_the_library(stage, given)
     scaled = _standardised(given, None, stage.scale_)
     return _clipped(scaled, -1, 1) if getattr(stage, "clip", False) else scaled
 
@@ -49,6 +57,8 @@ def min_max_scaler(stage: "BaseEstimator", given: Columns, findings: Findings) -
     def step(scale: float, shift: float) -> Step:
         return of_numbers(lambda values: values * scale + shift)
 
+    if given.is_single:
+        return _by_the_library(stage, given)
     scaled = given.then(map(step, stage.scale_, stage.min_))
     return _clipped(scaled, *stage.feature_range) if stage.clip else scaled
 
@@ -62,32 +72,39 @@ def binarizer(stage: "BaseEstimator", given: Columns, findings: Findings) -> Col
     return given.then([step] * len(given))
 
 
-def _for_one_column(stage: "BaseEstimator", **fitted: object) -> Callable[[Array], Array]:
+def _for_one_column(stage: "BaseEstimator", at: int, is_single: bool) -> Callable[[Array], Array]:
     """The library's own transform, where its last bits cannot be had otherwise."""
-    single = copy(stage)
-    vars(single).pop("feature_names_in_", None)
-    vars(single).update(fitted, n_features_in_=1, copy=True)
+    alone = copy(stage)
+    fitted = {name: getattr(stage, name, None) for name in _FITTED}
+    vars(alone).update({name: own[..., [at]] for name, own in fitted.items() if own is not None})
+    vars(alone).update(n_features_in_=1, copy=True, standardize=False)
+    vars(alone).pop("feature_names_in_", None)
 
     def transform(values: Array) -> Array:
+        finite = np.nan_to_num(values.astype(np.float32 if is_single else float), nan=np.nan)
         with warnings.catch_warnings(action="ignore"):
-            return np.asarray(single.transform(np.nan_to_num(values, nan=np.nan)[:, None]))[:, 0]
+            return np.asarray(alone.transform(finite[:, None]))[:, 0]
 
     return transform
 
 
-def quantile_transformer(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
-    each = (_for_one_column(stage, quantiles_=own[:, None]) for own in stage.quantiles_.T)
+def _by_the_library(stage: "BaseEstimator", given: Columns) -> Columns:
+    each = (_for_one_column(stage, at, given.is_single) for at in range(len(given)))
     return given.then(map(of_numbers, each))
 
 
+def quantile_transformer(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+    return _by_the_library(stage, given)
+
+
 def power_transformer(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
-    def step(power: float) -> Step:
-        transform = _for_one_column(stage, lambdas_=np.array([power]), standardize=False)
+    def step(at: int) -> Step:
+        transform = _for_one_column(stage, at, given.is_single)
         if stage.method != "box-cox":
             return of_numbers(transform)
         return of_numbers(lambda x: np.where(x > 0, transform(np.where(x > 0, x, 1)), np.nan), [0])
 
-    made = given.then(map(step, stage.lambdas_))
+    made = given.then(map(step, range(len(given))))
     findings.partial += made.each
     return standard_scaler(stage._scaler, made, findings) if stage.standardize else made
 
@@ -103,7 +120,9 @@ def function_transformer(stage: "BaseEstimator", given: Columns, findings: Findi
     breaks = [0.0] if name in _TURNING_AT_ZERO else []
     if name in _STARTS:
         breaks = [under(_STARTS[name]), _STARTS[name]]
-    made = given.then([of_numbers(function, breaks)] * len(given))
+    kind = np.float32 if given.is_single else float
+    step = of_numbers(lambda values: function(values.astype(kind)), breaks)
+    made = given.then([step] * len(given))
     findings.partial += made.each
     return made
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -19,7 +20,9 @@ def raw_categories(findings: Findings, in_data: Mapping[int, Categories]) -> dic
     categories = dict(in_data)
     for feature, encodings in findings.encodings.items():
         made_up = findings.made_up.get(feature, [])
-        categories[feature] = _encoded(encodings, made_up, in_data.get(feature))
+        own = _encoded(encodings, made_up, in_data.get(feature))
+        gap = None if feature in findings.knowing_none else in_data.get(feature, own).gap
+        categories[feature] = replace(own, gap=gap)
     return categories
 
 
@@ -37,7 +40,7 @@ def _encoded(
     # A constant that stands for missing has no place in an order.
     values = [value for value in known if is_accepted(value)]
     real = [value for value in values if value not in made_up] or values
-    if not needs_dtype and are_plain_numbers(values):
+    if not needs_dtype and _are_plain_numbers(values):
         return Categories(sorted(real, key=_size), is_ordered=True)
     if ordered_first[0].is_ordered:
         return Categories(real, True, needs_dtype)
@@ -51,15 +54,16 @@ def _size(value: Hashable) -> float:
     return value
 
 
-def are_plain_numbers(values: Sequence[Hashable]) -> bool:
+def _are_plain_numbers(values: Sequence[Hashable]) -> bool:
     return all(isinstance(value, int | float) for value in values)
 
 
 def raw_values(categories: Categories) -> Array:
     """By code, with the missing value last."""
     values = np.empty(len(categories.values) + 1, dtype=object)
-    values[:] = [*categories.values, math.nan]
-    return values.astype(float) if are_plain_numbers(categories.values) else values
+    values[:] = [*categories.values, categories.gap]
+    is_numeric = _are_plain_numbers(categories.values) and categories.gap is not None
+    return values.astype(float) if is_numeric else values
 
 
 def by_code(table: Array, codes: Array) -> Array:

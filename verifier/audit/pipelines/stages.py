@@ -72,7 +72,9 @@ def _side_by_side(
     if unknown:
         raise unknown[0]
     columns = [column for block in blocks for column in block.each]
-    return Columns(columns, is_sparse=any(block.is_sparse for block in blocks))
+    joined = Columns(columns, is_sparse=any(block.is_sparse for block in blocks))
+    gives_frame = getattr(stage, "_sklearn_output_config", {}).get("transform") == "pandas"
+    return joined if gives_frame else joined.in_one_type()
 
 
 def _feature_union(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:

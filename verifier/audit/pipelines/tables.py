@@ -1,7 +1,7 @@
 """What flows from one stage to the next, and what reading the stages finds out on the way."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -20,10 +20,21 @@ class Columns:
     def __len__(self) -> int:
         return len(self.each)
 
+    @property
+    def is_single(self) -> bool:
+        """Whether the library holds them in float32, and so computes in that."""
+        return all(column.is_single for column in self.each)
+
     def then(self, steps: Iterable[Step]) -> "Columns":
         """With one step for each column."""
         stepped = [column.then(step) for column, step in zip(self.each, steps, strict=True)]
-        return Columns(stepped, self.is_sparse)
+        return Columns(stepped, self.is_sparse).in_one_type()
+
+    def in_one_type(self) -> "Columns":
+        """As in an array, where one column of doubles makes all so."""
+        if self.is_single:
+            return self
+        return Columns([replace(own, is_single=False) for own in self.each], self.is_sparse)
 
     def taking(self, places: Iterable[int]) -> "Columns":
         return Columns([self.each[at] for at in places], self.is_sparse)
@@ -59,6 +70,9 @@ class Findings:
     partial: list[Column] = field(default_factory=list)
     # For each raw feature, the constants that imputers put in. They are no categories of its own.
     made_up: dict[int, list[Hashable]] = field(default_factory=dict)
+    # Raw features in which some stage knows `None`, and those in which one knows NaN as a category.
+    knowing_none: set[int] = field(default_factory=set)
+    knowing_nan: set[int] = field(default_factory=set)
 
     def stage_names(self) -> list[str]:
         stages = [*(passage.stage for passage in self.passages), *self.wrappers]
