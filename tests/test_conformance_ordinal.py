@@ -257,7 +257,7 @@ def test_both_fits_are_shown_and_reproduced(two_fits):
 
 
 @pytest.mark.parametrize("part", [("second_order",), ("received",), ("received", "second")])
-@pytest.mark.parametrize("value", [DROPPED, None, "text", [], [0.5], {}], ids=str)
+@pytest.mark.parametrize("value", [DROPPED, None, "text", [], [0.5], {}])
 def test_a_witness_with_a_part_missing_does_not_show_a_dependence_on_order(two_fits, part, value):
     assert recheck(Edit(("witness", *part), value).apply(as_stored(two_fits))).verdict == "refuted"
 
