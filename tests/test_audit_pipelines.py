@@ -391,6 +391,16 @@ def test_a_calibration_that_turns_the_score_round():
         check_proof(proof, calibrated)
 
 
+def test_an_isotonic_calibration_that_falls():
+    model = make_pipeline(pre.StandardScaler(), linear_model.LogisticRegression()).fit(NUMBERS, Y)
+    calibrated = CalibratedClassifierCV(FrozenEstimator(model), method="isotonic").fit(NUMBERS, Y)
+    assert_monotone(calibrated, increasing="year")
+    (calibrator,) = calibrated.calibrated_classifiers_[0].calibrators
+    calibrator.set_params(increasing=False).fit(model.decision_function(NUMBERS), 1 - Y)
+    assert audit_model(calibrated, "year")[0].verdict == "refuted"
+    assert_monotone(calibrated, decreasing="year")
+
+
 @pytest.fixture(scope="module")
 def explainable():
     glassbox = pytest.importorskip("interpret.glassbox")
