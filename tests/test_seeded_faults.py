@@ -81,8 +81,8 @@ FAULTS = {
     ),
     "condition-7-strict": (
         "core/costs.py",
-        "if slack < 0]",
-        "if slack <= 0]",
+        "if slack < 0)",
+        "if slack <= 0)",
         "ordinal.theorem-1.only-if",
     ),
     "solver-tilt-swapped": (

@@ -138,11 +138,12 @@ class ClaimEvidence(Evidence):
         require(found.verdict is not Verdict.REFUTED, "the statement has a counterexample")
 
     def _proved_again(self, check: Check, stored: Record) -> Support:
-        """The stored scope only picks the profile, the most patient that has it. What is confirmed
-        is what this run covers."""
+        """The stored scope only picks the profile. What is confirmed is what this run covers."""
         profiles = [self.claim.settings_for(profile) for profile in PROFILES.values()]
         alike = [settings for settings in profiles if check.scope(settings) == stored.scope]
-        settings = alike[-1] if alike else self.claim.settings_for(PROFILES["standard"])
+        if not check.has_fixed_count:  # it works on a budget, and the last profile has the largest
+            alike.reverse()
+        settings = alike[0] if alike else self.claim.settings_for(PROFILES["standard"])
         found = check.run_whole(self.claim.predicate, settings)
         require(found.verdict is not Verdict.REFUTED, "the statement has a counterexample")
         if found.verdict is not Verdict.PROVED:
