@@ -13,6 +13,7 @@ import numpy as np
 from measuring import command_seconds, header, row, seconds
 
 PRELUDE = """
+import runpy
 import numpy as np, verifier
 from pathlib import Path
 from verifier.estimators import IsotonicClassifier
@@ -70,6 +71,7 @@ def features(folder, scale):
     }
 
 
+TUTORIAL = Path(__file__).resolve().parents[1] / "examples" / "tutorial.py"
 FIXED = {
     "erm": (
         "verifier.check_erm(['00', '01', '11'], 2, 4)",
@@ -78,6 +80,10 @@ FIXED = {
     "conform, scipy": (
         "verifier.check_implementation(adapters.scipy_isotonic, 'regression-1d')",
         ("conform", "verifier.conformance.adapters:scipy_isotonic", "--contract=regression-1d"),
+    ),
+    "conjecture, mixtures of losses": (
+        f"verifier.check_conjecture(runpy.run_path({str(TUTORIAL)!r})['mixture'])",
+        ("verify", "own.mixture", "--claims", TUTORIAL),
     ),
 }
 
