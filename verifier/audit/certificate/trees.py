@@ -116,17 +116,15 @@ class TreeChecker:
         """Of each tree that has a split between the step's two values."""
         trees = self._trees
         splits = np.flatnonzero(trees.feature == self._feature)
-        lower, upper = (
-            trees.goes_left(splits, np.full(len(splits), value))
-            for value in self._points[step : step + 2]
-        )
+        left_before = trees.goes_left(splits, np.full(len(splits), self._points[step]))
+        left_after = trees.goes_left(splits, np.full(len(splits), self._points[step + 1]))
         above = set()
-        for node in splits[(lower != upper) & (self._signs[splits] != 0)].tolist():
+        for node in splits[(left_before != left_after) & (self._signs[splits] != 0)].tolist():
             node = self._places_in_twins(node)[0]
             while node != -1 and node not in above:
                 above.add(node)
                 node = int(self._parent[node])
-        lefts = [set(splits[sides].tolist()) for sides in (lower, upper)]
+        lefts = [set(splits[sides].tolist()) for sides in (left_before, left_after)]
         roots = [node for node in sorted(above) if self._parent[node] == -1]
         return [list(self._changes_of_tree(root, above, *lefts)) for root in roots]
 
