@@ -11,7 +11,7 @@ from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import ColumnTransformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingRegressor
 from sklearn.frozen import FrozenEstimator
 from sklearn.impute import SimpleImputer
 from sklearn.model_selection import GridSearchCV
@@ -296,6 +296,17 @@ def test_a_calibration_that_flattens_a_fall():
     assert audit_model(model, 0)[0].verdict == "refuted"
     with pytest.raises(CertificateError, match="do not show it"):
         check_proof(result, model)
+
+
+def test_a_calibration_of_many_features_is_decided_on_cells():
+    rows = np.zeros((40, 70))
+    rows[:, 3] = np.arange(4.0).repeat(10)
+    scores = np.array([0] * 10 + [1] * 9 + [0] + [1] * 7 + [0] * 3 + [1] * 10)
+    frozen = FrozenEstimator(GradientBoostingClassifier(n_estimators=5).fit(rows, scores))
+    model = CalibratedClassifierCV(frozen, method="isotonic").fit(rows, rows[:, 3] > 0)
+    (result,) = audit_model(model, 3)
+    assert (result.verdict, result.certificate["combinations"]) == ("proved", 4)
+    check_proof(result, model)
 
 
 def test_a_calibration_of_a_slope_is_not_decided_on_cells():

@@ -4,6 +4,7 @@ A calibration can flatten a fall of a score, or make up for it with another fold
 """
 
 import math
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -31,9 +32,12 @@ def all_combinations(aim: Aim) -> Combinations | None:
     if not aim.model.members or not is_stepwise or count > _MOST_COMBINATIONS:
         return None
     axes = [[own.value_in(1 << cell) for cell in members(own.allowed)] for own in cells]
-    axes[aim.feature] = [value for value in axes[aim.feature] if not math.isnan(value)]
-    grid = np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1)
-    lines = np.moveaxis(grid, aim.feature, -2).reshape(-1, len(axes[aim.feature]), len(cells))
+    audited = [value for value in axes[aim.feature] if not math.isnan(value)]
+    axes[aim.feature] = audited[:1]
+    # Not `np.meshgrid`, which takes at most 32 features.
+    starts = np.array(list(product(*axes)), float)
+    lines = np.repeat(starts[:, None], len(audited), axis=1)
+    lines[:, :, aim.feature] = audited
     rows = lines.reshape(-1, len(cells))
     heights = []
     for start in range(0, len(rows), _ROWS_AT_ONCE):
