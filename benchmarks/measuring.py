@@ -4,6 +4,20 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
+from typing import NamedTuple
+
+# A child's peak memory starts at its parent's, so a small process stands in between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[2:])
+took = time.perf_counter() - start
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+with open(sys.argv[1], "w") as usage:
+    print(took, peak / 1024 if sys.platform == "darwin" else peak, file=usage)
+sys.exit(code)
+"""
 
 
 def seconds(call, repeats=1):
@@ -16,19 +30,38 @@ def seconds(call, repeats=1):
     return best, value
 
 
-def command_seconds(*arguments, module="verifier", repeats=1, exits=(0,), cwd=None):
-    """Wall time of a whole command, start-up included, and what it printed."""
+class Measured(NamedTuple):
+    seconds: float
+    # The peak resident memory of its largest process.
+    megabytes: int
+    printed: str
+
+
+def measured_process(line, exits=(0,), cwd=None):
+    """A whole process, start-up included."""
     with tempfile.TemporaryDirectory() as folder:
-        line = [sys.executable, "-m", module, *map(str, arguments)]
-        took, done = seconds(
-            lambda: subprocess.run(
-                line, cwd=cwd or folder, capture_output=True, encoding="utf-8", check=False
-            ),
-            repeats,
+        usage = Path(folder, "usage")
+        done = subprocess.run(
+            [sys.executable, "-c", _LAUNCHER, usage, *map(str, line)],
+            cwd=cwd or folder,
+            capture_output=True,
+            encoding="utf-8",
+            check=False,
         )
+        took, kilobytes = map(float, usage.read_text().split())
     if done.returncode not in exits:
         sys.exit(f"{line} exited with {done.returncode}:\n{done.stdout[-2000:]}{done.stderr}")
-    return took, done.stdout
+    return Measured(took, round(kilobytes / 1024), done.stdout)
+
+
+def measured_command(*arguments, module="verifier", exits=(0,), cwd=None):
+    return measured_process([sys.executable, "-m", module, *arguments], exits, cwd)
+
+
+def command_seconds(*arguments, repeats=1, **options):
+    """The least wall time of a whole command, and what it printed."""
+    best = min(measured_command(*arguments, **options) for _ in range(repeats))
+    return best.seconds, best.printed
 
 
 def row(*cells):
