@@ -2,11 +2,15 @@ from fractions import Fraction as F
 
 import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from verifier import InputError, Loss
-from verifier.files.grid import ReadOptions
+from verifier.files.grid import Grid, ReadOptions, Row
 from verifier.files.matrix import read_loss
-from verifier.files.numbers import NumberReader
+from verifier.files.numbers import NumberReader, plain_decimals
+from verifier.files.records import Records
+from verifier.files.tables import Table
 
 EXPECTED = Loss([[0, 1.5, 3], [2, 0, 1], [4, 2, 0]])
 
@@ -107,3 +111,36 @@ def test_refusals_name_the_place(monocheck, tmp_path, content, phrase):
 )
 def test_numbers(cells, value):
     assert NumberReader(cells, ",").read(cells[0]) == value
+
+
+CLOSE_DECIMALS = st.sampled_from(
+    [
+        *("0.1", "0.10", "1e-1", "0.10000000000000000001", "0.09999999999999999999", " 0.1 "),
+        *("0", "-0.0", "1e-400", "-1e-400", "1e400", "2e400", "1.234", "-12.345", "1234", "7"),
+        *("9007199254740992", "9007199254740993"),
+    ]
+)
+
+
+@given(st.lists(CLOSE_DECIMALS, min_size=1, max_size=8), st.sampled_from(".,"))
+def test_the_quick_way_to_read_a_column_agrees_with_the_careful_one(texts, mark):
+    cells = [text.replace(".", mark) for text in texts]
+    grid = Grid("table", "text", [Row(at, [cell]) for at, cell in enumerate(cells)], ";")
+    records = Records(Table(grid, grid.rows, [1]), None)
+    try:
+        values = list(map(NumberReader(cells, ";").read, cells))
+    except InputError:
+        for read in (records.ranks, records.floats):
+            with pytest.raises(InputError, match="decimals or grouped thousands"):
+                read(0)
+        return
+    assert plain_decimals(cells) is not None
+    assert records.ranks(0).tolist() == list(map(sorted(set(values)).index, values))
+    assert records.floats(0).tolist() == list(map(float, values))
+
+
+@pytest.mark.parametrize(
+    "cells", [["1\n2"], ["1.5", "2,5"], ["1,234", "5"], ["1_0"], ["inf"], [""]]
+)
+def test_only_plain_columns_take_the_quick_way(cells):
+    assert plain_decimals(cells) is None

@@ -22,6 +22,7 @@ _DAYS = (
 _TIMES = ("%H:%M", "%H:%M:%S", "%I:%M %p", "%I:%M:%S %p")
 _MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%m-%Y", "%m.%Y", "%m/%y", "%b %Y", "%B %Y", "%b-%Y", "%b-%y")
 _FORMATS = (*_DAYS, *_MONTHS, *_TIMES, *(f"{day} {time}" for day in _DAYS for time in _TIMES))
+_FORMATS_LIKE_NUMBERS = ("%m.%Y",)
 # Outside these years, "1/1000" and "3.1416" are numbers.
 _YEARS = range(1900, 2100)
 # With two digits for the year, dates further apart than this may lie in different centuries.
@@ -46,14 +47,13 @@ def date_ranks(texts: Sequence[str]) -> list[int] | None:
 
 
 def _readings(texts: Sequence[str]) -> Iterator[list[datetime]]:
-    if not all(_PLAIN_NUMBER.fullmatch(text) for text in texts) and (
-        dates := _all_read(datetime.fromisoformat, texts)
-    ):
+    dates = _all_read(datetime.fromisoformat, texts)
+    if dates and not all(map(_PLAIN_NUMBER.fullmatch, texts)):
         if len({date.tzinfo is None for date in dates}) > 1:
             raise InputError("some of these times have a time zone and some have none")
         yield [date.astimezone(UTC) if date.tzinfo else date for date in dates]
         return
-    for form in _FORMATS:
+    for form in _FORMATS_LIKE_NUMBERS if _PLAIN_NUMBER.fullmatch(texts[0]) else _FORMATS:
         dates = _all_read(partial(_parsed, form), texts)
         if dates and "%y" in form and max(dates).year - min(dates).year > _MOST_YEARS_APART:
             raise InputError(

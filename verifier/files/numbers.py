@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from functools import cached_property
@@ -22,10 +22,11 @@ _FORMS = {
     ".": re.compile(r"(?:[1-9][0-9]{0,2}(?:[,' ][0-9]{3})+|[0-9]*)(?:\.[0-9]*)?"),
     ",": re.compile(r"(?:[1-9][0-9]{0,2}(?:[.' ][0-9]{3})+|[0-9]*)(?:,[0-9]*)?"),
 }
-# What programs write, less the one form whose point may group thousands, such as 1.234.
-_PLAIN = re.compile(
-    r"(?!-?[1-9][0-9]{0,2}\.[0-9]{3}(?![0-9]))-?[0-9]{1,99}(?:\.[0-9]{1,99})?(?:[eE][-+]?[0-9]{1,3})?"
-)
+# What programs write.
+_WRITTEN = r"-?[0-9]{1,99}+(?:\.[0-9]{1,99}+)?+(?:[eE][-+]?[0-9]{1,3}+)?+"
+_WRITTEN_LINES = re.compile(rf"(?: *+{_WRITTEN} *+\n)*+")
+# The same, less the one form whose point may group thousands, such as 1.234.
+_PLAIN = re.compile(rf"(?!-?[1-9][0-9]{{0,2}}\.[0-9]{{3}}(?![0-9])){_WRITTEN}")
 _LONGEST = 4_000
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _AS_ASCII = _FULL_WIDTH | {ord("−"): ord("-"), ord("–"): ord("-"), ord("\u2019"): ord("'")}
@@ -61,6 +62,20 @@ def stored_number(cell: str) -> int | float | None:
         return None
     number = float(cell) if "." in cell else int(cell)
     return number if str(number) == cell else None
+
+
+def plain_decimals(cells: Sequence[str]) -> list[str] | None:
+    """The cells as `float` and `Decimal` take them, which is far faster than a `NumberReader`; if
+    all are written as programs write them, with one decimal mark that is beyond doubt."""
+    lines = "\n".join([*cells, ""])
+    mark = "." if "." in lines else ","
+    lines = lines.replace(mark, ".")
+    if not _WRITTEN_LINES.fullmatch(lines) or lines.count("\n") != len(cells):
+        return None
+    marked = [cell for cell in cells if mark in cell and not isinstance(cell, Numeral)]
+    if marked and not any(_telling_marks([cell]) for cell in marked):
+        return None
+    return list(cells) if mark == "." else lines.splitlines()
 
 
 def _telling_marks(cells: Iterable[str]) -> set[str]:

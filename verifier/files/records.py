@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from itertools import compress
 from pathlib import Path
 from typing import Self, TypeAlias
 
@@ -17,8 +18,8 @@ from verifier.core.names import Places, find_name, folded, name_key
 from verifier.core.time_limit import seconds_left
 from verifier.files.dates import MONTH_AND_YEAR, date_ranks
 from verifier.files.grid import ReadOptions, Row
-from verifier.files.numbers import NumberReader, is_number
-from verifier.files.tables import Table, cell_at, read_table
+from verifier.files.numbers import NumberReader, is_number, plain_decimals
+from verifier.files.tables import Table, cell_at, column_of, read_table
 from verifier.files.totals import summary_rows
 
 Value: TypeAlias = int | Decimal | Fraction
@@ -32,6 +33,32 @@ def is_missing(cell: str) -> bool:
     return cell.strip().casefold() in MISSING
 
 
+def missing_among(cells: Collection[str]) -> set[str]:
+    # Most columns have none, and this shows it in half the time.
+    if MISSING.isdisjoint(map(str.casefold, map(str.strip, cells))):
+        return set()
+    return set(filter(is_missing, set(cells)))
+
+
+def _nearest_floats(numbers: Sequence[str] | Sequence[Value]) -> Array:
+    return np.fromiter(map(float, numbers), np.float64, len(numbers))
+
+
+def _decimal_ranks(decimals: Sequence[str] | Sequence[Decimal]) -> Array:
+    """Their nearest floats sort far faster, and order all but those that round alike."""
+    ranks = dense_ranks(_nearest_floats(decimals))
+    is_alike = np.bincount(ranks)[ranks] > 1
+    alike = [decimals[at] for at in np.flatnonzero(is_alike).tolist()]
+    spellings = list(set(alike))
+    if len(spellings) == len(np.unique(ranks[is_alike])):
+        return ranks
+    exact = dense_ranks(np.array(list(map(Decimal, spellings))))
+    rank_of = dict(zip(spellings, exact.tolist(), strict=True))
+    keys = ranks.astype(np.int64) * len(ranks)
+    keys[is_alike] += [rank_of[decimal] for decimal in alike]
+    return dense_ranks(keys)
+
+
 @dataclass(frozen=True)
 class Column:
     """Row i holds `values[codes[i]]`, which the file spells `texts[codes[i]]`."""
@@ -41,12 +68,12 @@ class Column:
     texts: list[str]
 
     def ranks(self) -> Array:
-        # Floats sort far faster, and serve wherever they keep all the values apart.
-        if all(type(value) is Decimal for value in self.values):
-            distinct, ranks = np.unique(list(map(float, self.values)), return_inverse=True)
-            if len(distinct) == len(self.values):
-                return np.asarray(ranks[self.codes])
-        return np.asarray(dense_ranks(np.array(self.values, dtype=object))[self.codes])
+        decimals = [value for value in self.values if isinstance(value, Decimal)]
+        if len(decimals) == len(self.values):
+            ranks = _decimal_ranks(decimals)
+        else:
+            ranks = dense_ranks(np.array(self.values, dtype=object))
+        return np.asarray(ranks[self.codes])
 
     def exact(self) -> Array:
         numbers = [Fraction(value) for value in self.values]
@@ -110,7 +137,7 @@ class Records:
         return find_name(name, titles, f"column of {self.table.name}")
 
     def cells(self, column: int) -> list[str]:
-        return [cell_at(row, column) for row in self.rows]
+        return column_of(self.rows, column)
 
     def using(self, columns: Collection[int], worded: Collection[int] = ()) -> Self:
         """To be read in these columns, of which the `worded` hold words; without rows of totals."""
@@ -142,11 +169,16 @@ class Records:
     def floats(self, column: int) -> Array:
         """With NaN where a value is missing."""
         cells = self.cells(column)
-        is_present = np.array([not is_missing(cell) for cell in cells])
-        rows = [row for row, keep in zip(self.rows, is_present.tolist(), strict=True) if keep]
-        found = replace(self, table=replace(self.table, rows=rows)).numbers(column)
+        missing = missing_among(cells)
+        is_present = [cell not in missing for cell in cells]
+        if decimals := plain_decimals(list(compress(cells, is_present))):
+            present = _nearest_floats(decimals)
+        else:
+            rows = list(compress(self.rows, is_present))
+            found = replace(self, table=replace(self.table, rows=rows)).numbers(column)
+            present = _nearest_floats(found.values)[found.codes]
         floats = np.full(len(cells), np.nan)
-        floats[is_present] = np.array(list(map(float, found.values)))[found.codes]
+        floats[np.array(is_present, dtype=bool)] = present
         return floats
 
     def words(self, column: int, order: Sequence[str]) -> Column:
@@ -167,6 +199,10 @@ class Records:
 
     def ranks(self, column: int, advice: str = "") -> Array:
         """Of a column of numbers, dates, or True and False."""
+        seconds_left()
+        decimals = plain_decimals(self.cells(column))
+        if decimals and date_ranks([decimals[0].strip()]) is None:
+            return _decimal_ranks(decimals)
         codes, cells = self._distinct(column)
         texts = [cell.strip() for cell in cells]
         try:

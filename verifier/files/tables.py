@@ -129,6 +129,13 @@ def cell_at(row: Row, column: int) -> str:
     return row.cells[column] if column < len(row.cells) else ""
 
 
+def column_of(rows: Sequence[Row], column: int) -> list[str]:
+    try:
+        return [row.cells[column] for row in rows]
+    except IndexError:
+        return [cell_at(row, column) for row in rows]
+
+
 def _trimmed(row: Row) -> Row:
     width = len(row.cells)
     while width and not row.cells[width - 1]:

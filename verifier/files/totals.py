@@ -10,8 +10,8 @@ from verifier.core.errors import InputError
 from verifier.core.exact import shown
 from verifier.core.names import folded
 from verifier.files.grid import Row
-from verifier.files.numbers import NumberReader, is_number
-from verifier.files.tables import Table, cell_at
+from verifier.files.numbers import NumberReader, is_number, plain_decimals
+from verifier.files.tables import Table, cell_at, column_of
 
 _SUMS = {
     *("total", "totals", "grand total", "subtotal", "sub-total", "sum", "summe", "gesamt"),
@@ -158,7 +158,7 @@ def _sums_up(row: Row, caption: str, above: Sequence[Row], table: Table) -> bool
         return False
 
     def equals(column: int, divisor: int) -> bool:
-        return _is_total(row.cells[column], [cell_at(r, column) for r in above], divisor, table)
+        return _is_total(row.cells[column], column_of(above, column), divisor, table)
 
     if caption in _SUMS:
         return any(equals(at, 1) for at in columns)
@@ -167,8 +167,7 @@ def _sums_up(row: Row, caption: str, above: Sequence[Row], table: Table) -> bool
     has_no_name = not row.cells[0].strip() and all(cell_at(r, 0).strip() for r in above)
     is_beyond_chance = len(above) >= _ROWS_BEYOND_CHANCE and len(columns) > 1
     return (has_no_name or is_beyond_chance) and all(
-        _stands_out(row.cells[at], [cell_at(r, at) for r in above]) and equals(at, 1)
-        for at in columns
+        _stands_out(row.cells[at], column_of(above, at)) and equals(at, 1) for at in columns
     )
 
 
@@ -184,6 +183,7 @@ def _is_total(total: str, cells: Sequence[str], divisor: int, table: Table) -> b
         stated = reader.read(total)
         exponent = stated.as_tuple().exponent if isinstance(stated, Decimal) else 0
         slack = 10.0 ** int(exponent) / 2 if int(exponent) < 0 else 0
-        found = sum(float(reader.read(cell)) for cell in cells if is_number(cell)) / divisor
+        addends = plain_decimals(cells) or map(reader.read, filter(is_number, cells))
+        found = sum(map(float, addends)) / divisor
         return abs(found - float(Fraction(stated))) <= slack + abs(found) * 1e-9
     return False

@@ -9,7 +9,6 @@ from verifier.files.formats import delimited, json_table, parquet, workbook
 from verifier.files.formula_guard import guarded
 from verifier.files.grid import Grid, Row
 from verifier.files.records import Records
-from verifier.files.tables import cell_at
 from verifier.files.text import LEGACY_ENCODING, read_bytes
 
 _TEXT_SUFFIXES = ("", ".csv", ".tsv", ".txt", ".dat", ".data")
@@ -34,20 +33,19 @@ def extended_table(
     grid = records.table.grid
     suffix = target.suffix.lower()
     numbers = [row.number for row in records.rows]
-    new_cells = [list(cells) for cells in zip(*added.values(), strict=True)]
     if suffix == ".parquet" and grid.format == "parquet":
         return parquet.extend(read_bytes(source), numbers, added)
     if suffix == ".xlsx" and grid.sheet is not None:
-        new_rows = list(map(Row, numbers, new_cells))
+        new_rows = list(map(Row, numbers, map(list, zip(*added.values(), strict=True))))
         if records.header is not None:
             new_rows.append(Row(records.header.number, list(added)))
         return workbook.extend(read_bytes(source), grid.sheet, new_rows)
 
     columns = range(len(records.names))
-    rows = [
-        [*(_value_of(cell_at(row, at)) for at in columns), *cells]
-        for row, cells in zip(records.rows, new_cells, strict=True)
-    ]
+    old = list(map(records.cells, columns))
+    if grid.format == "workbook":
+        old = [list(map(_value_of, cells)) for cells in old]
+    rows = list(zip(*old, *added.values(), strict=True))
     if suffix in _KEYED_SUFFIXES:
         names = list(map(records.title, columns))
     else:

@@ -32,14 +32,16 @@ class Target:
     # What a result must say of how the loss was read.
     remarks: dict[str, object]
 
-    def spelt(self, labels: Array) -> list[str]:
+    def spelt(self, labels: Array) -> Array:
         """As the file first spells each; a class that it lacks, as the order or a number does."""
         spelling: dict[Fraction, str] = {}
         for value, text in zip(self.column.values, self.column.texts, strict=True):
             spelling.setdefault(Fraction(value), text)
-        for label in set(labels.tolist()) - spelling.keys():
+        distinct, codes = np.unique(labels, return_inverse=True)
+        for label in set(distinct.tolist()) - spelling.keys():
             spelling[label] = self.order[int(label) - 1] if self.order else ratio_text(label)
-        return [spelling[label] for label in labels.tolist()]
+        texts = np.array([spelling[label] for label in distinct.tolist()], dtype=object)
+        return np.asarray(texts[codes])
 
 
 def read_target(records: Records, parts: Parts, request: Request) -> Target:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from verifier.core.errors import InputError
 from verifier.core.exact import shown
 from verifier.core.names import Places, are_numbers, in_words, name_key, value_key
-from verifier.files.records import Records, is_missing
+from verifier.files.records import Records, missing_among
 
 _ROW_NUMBER_NAMES = {
     *("id", "idx", "index", "key", "no", "no.", "nr", "nr.", "#", "row", "rowid", "rowno"),
@@ -115,7 +115,7 @@ def complete_records(records: Records, parts: Parts, skip_missing: bool) -> Reco
     for column in parts.used:
         cells = records.cells(column)
         words = Places(parts.orders.get(column, ()))
-        absent = {cell for cell in set(cells) if is_missing(cell) and words.of(cell) is None}
+        absent = {cell for cell in missing_among(cells) if words.of(cell) is None}
         if absent:
             gaps |= {at: column for at, cell in enumerate(cells) if cell in absent}
     if gaps and not skip_missing:

@@ -35,11 +35,13 @@ class Solved:
     values: RelabelValues
 
     def new_columns(self) -> dict[str, list[str]]:
-        numbers = [row.number for row in self.complete.rows]
+        numbers = [row.number for row in self.everything.rows]
+        is_labelled = np.isin(numbers, [row.number for row in self.complete.rows])
         columns = {}
         for name, labels in zip(self.new_names, (self.fit.least, self.fit.greatest), strict=True):
-            by_row = dict(zip(numbers, self.target.spelt(labels), strict=True))
-            columns[name] = [by_row.get(row.number, "") for row in self.everything.rows]
+            cells = np.full(len(numbers), "", dtype=object)
+            cells[is_labelled] = self.target.spelt(labels)
+            columns[name] = cells.tolist()
         return columns
 
 

@@ -120,13 +120,16 @@ def _has_swallowed_a_row(cells: Sequence[str], delimiter: str) -> bool:
 
 
 def write(rows: Sequence[Sequence[str]], delimiter: str, encoding: str) -> bytes:
-    stream = io.StringIO(newline="")
-    # The writer quotes a lone carriage return only if its own line ending has one.
-    has_returns = any("\r" in cell for row in rows for cell in row)
-    ending = "\r\n" if has_returns else "\n"
-    csv.writer(stream, delimiter=delimiter, lineterminator=ending).writerows(rows)
+    def text_ending_with(ending: str) -> str:
+        stream = io.StringIO(newline="")
+        csv.writer(stream, delimiter=delimiter, lineterminator=ending).writerows(rows)
+        return stream.getvalue()
+
+    content = text_ending_with("\n")
+    if "\r" in content:  # the writer quotes a lone one only if its own line ending has one
+        content = text_ending_with("\r\n")
     try:
-        return stream.getvalue().encode(encoding)
+        return content.encode(encoding)
     except UnicodeEncodeError as error:
         text = error.object[error.start : error.end]
         raise InputError(
