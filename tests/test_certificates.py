@@ -22,7 +22,7 @@ from verifier import (
     reference,
     strategies,
 )
-from verifier.certificates import certificate_from_json, certificate_to_json
+from verifier.certificates import certificate_from_json, certificate_to_json, dominance
 from verifier.certificates.dominance import Dominance
 from verifier.core.certificate import Flow, RegressionCertificate
 from verifier.core.columns import Features
@@ -99,6 +99,16 @@ def test_the_planar_test_equals_the_definition(rows):
     X, values = np.array(rows)[:, :2], np.array(rows)[:, 2]
     expected = Preorder.from_features(X).is_monotone(values)
     assert Dominance(Features.read(X)).is_monotone(values) == expected
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 9)] * 3, st.integers(0, 6)), min_size=1, max_size=9))
+def test_the_test_in_space_equals_the_definition(rows):
+    X, values = np.array(rows)[:, :3], np.array(rows)[:, 3]
+    expected = Preorder.from_features(X).is_monotone(values)
+    with pytest.MonkeyPatch.context() as patch:  # so that few rows are split and rounded too
+        patch.setattr(dominance, "_COLUMNS_AT_ONCE", 3)
+        patch.setattr(dominance, "_ROUNDED_VALUES", 2)
+        assert Dominance(Features.read(X)).is_monotone(values) == expected
 
 
 def test_certificates_survive_json(chain):

@@ -11,6 +11,8 @@ from verifier.core.exact import Array, with_headroom
 from verifier.core.order import Points, Preorder
 
 _COLUMNS_AT_ONCE = 4_096
+_ROUNDED_VALUES = 256
+_BITS = np.uint64(1) << np.arange(64, dtype=np.uint64)
 
 
 def require_all(conditions: Array, complaint: str) -> None:
@@ -60,7 +62,7 @@ class Dominance:
             )
         # A fall is a pair with x ⪯ x' and -value ≤ -value' - 1: dominance in one more coordinate.
         lows, highs = (np.vstack([self._ranks.T, -values - shift]) for shift in (0, 1))
-        return not _any_dominated(lows.astype(np.int32), highs.astype(np.int32))
+        return not _any_dominated(lows.astype(np.int32, "C"), highs.astype(np.int32, "C"))
 
     def left_over(self, supplies: Array, flow: Flow) -> Array:
         """What each (layered) row's group of ties still holds after a valid flow has moved."""
@@ -106,17 +108,31 @@ def _falls_in_plane(heights: Array, values: Array) -> bool:
     return False
 
 
-def _any_dominated_by_bitsets(lows: Array, highs: Array) -> bool:
-    """For each low and each coordinate, the set of highs that are at least as great;
-    intersected."""
-    count = highs.shape[1]
-    common = np.full((lows.shape[1], -(-count // 64)), np.iinfo(np.uint64).max, dtype=np.uint64)
+def _sets_over(lows: Array, highs: Array) -> Array:
+    """For each low, the highs that dominate it, as a bitset. Coordinates are small, and from 0."""
+    words, bits = np.divmod(np.arange(highs.shape[1]), 64)
+    width = -(-highs.shape[1] // 64)
+    common = np.full((lows.shape[1], width), np.iinfo(np.uint64).max, dtype=np.uint64)
     for low, high in zip(lows, highs, strict=True):
-        falling = np.argsort(-high)
-        sets = np.zeros((count + 1, common.shape[1]), dtype=np.uint64)
-        sets[np.arange(count) + 1, falling // 64] = np.uint64(1) << (falling % 64).astype(np.uint64)
-        common &= np.bitwise_or.accumulate(sets)[np.searchsorted(-high[falling], -low, "right")]
-    return bool(common.any())
+        at_value = np.zeros((max(low.max(), high.max()) + 1, width), dtype=np.uint64)
+        np.add.at(at_value.reshape(-1), high * width + words, _BITS[bits])
+        at_least = np.bitwise_or.accumulate(at_value[::-1])[::-1]
+        common &= at_least.take(low, axis=0)
+    return common
+
+
+def _any_dominated_by_bitsets(lows: Array, highs: Array) -> bool:
+    """Rounding the coordinates loses no pair, and leaves few lows and highs for the exact pass."""
+    both = np.hstack([lows, highs])
+    both -= both.min(axis=1, keepdims=True)
+    _, spare_bits = np.frexp(both.max(axis=1, keepdims=True) // _ROUNDED_VALUES)
+    common = _sets_over(*np.hsplit(both >> spare_bits, [lows.shape[1]]))
+    if not common.any():
+        return False
+    lows = lows.compress(common.any(axis=1), axis=1)
+    highs = highs.take(np.flatnonzero(np.bitwise_or.reduce(common)[:, None] & _BITS), axis=1)
+    ranks = np.array([dense_ranks(coordinate) for coordinate in np.hstack([lows, highs])])
+    return bool(_sets_over(*np.hsplit(ranks, [lows.shape[1]])).any())
 
 
 def _any_dominated(lows: Array, highs: Array) -> bool:
@@ -124,11 +140,13 @@ def _any_dominated(lows: Array, highs: Array) -> bool:
     stack = [(lows, highs, 0)]
     while stack:
         lows, highs, depth = stack.pop()
-        lows = lows[:, (lows <= highs.max(axis=1, keepdims=True)).all(axis=0)]
+        lows = lows.compress((lows <= highs.max(axis=1, keepdims=True)).all(axis=0), axis=1)
         if lows.size == 0:
             continue
-        highs = highs[:, (highs >= lows.min(axis=1, keepdims=True)).all(axis=0)]
-        if max(lows.shape[1], highs.shape[1]) <= _COLUMNS_AT_ONCE or highs.size == 0:
+        highs = highs.compress((highs >= lows.min(axis=1, keepdims=True)).all(axis=0), axis=1)
+        if highs.size == 0:
+            continue
+        if max(lows.shape[1], highs.shape[1]) <= _COLUMNS_AT_ONCE:
             if _any_dominated_by_bitsets(lows, highs):
                 return True
             continue
@@ -138,6 +156,6 @@ def _any_dominated(lows: Array, highs: Array) -> bool:
         axis = -1 if depth // 2 % 2 == 0 else int(np.ptp(larger[:-1], axis=1).argmax())
         by_axis = np.argpartition(larger[axis], larger.shape[1] // 2)
         for half in np.array_split(by_axis, [larger.shape[1] // 2]):
-            part = larger[:, half]
+            part = larger.take(half, axis=1)
             stack.append((part, highs, depth + 1) if split_lows else (lows, part, depth + 1))
     return False
