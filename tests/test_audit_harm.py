@@ -99,7 +99,7 @@ def test_harm_equals_brute_force(name, monkeypatch):
 
 def test_the_compiled_kernel_agrees(monkeypatch):
     model = ensemble.RandomForestRegressor(3, random_state=0).fit(X + RNG.random(X.shape), SIGNAL)
-    monkeypatch.setattr(trees, "fastest", lambda kernel, steps: compilation.compiled(kernel))
+    monkeypatch.setattr(trees, "fastest", lambda kernel, steps: compilation.fastest(kernel, 1e9))
     compiled = audit_model(model, 0, data=X)[0].values["rows_affected"]
     monkeypatch.setattr(trees, "fastest", lambda kernel, steps: kernel)
     assert compiled == audit_model(model, 0, data=X)[0].values["rows_affected"] > 0

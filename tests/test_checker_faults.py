@@ -58,6 +58,16 @@ def classification(labels, least, greatest, total_loss, *arcs):
     }
 
 
+def three_classes(costs, weights, labelling, total_loss, *arcs):
+    """Both points have the label whose `costs` these are."""
+    return {
+        **classification([0, 0], labelling, labelling, total_loss, *arcs),
+        "classes": ratios([1, 2, 3]),
+        "weights": ratios(weights),
+        "costs": {"numerators": [texts(costs)] * 3, "denominator": "1"},
+    }
+
+
 def results_file(result):
     return {"schema": 1, "command": "", "seed": 0, "versions": {}, "results": [result]}
 
@@ -181,9 +191,27 @@ FAULTS = {
     ),
     "optimum-not-extreme": (
         "classification.py",
-        "gains + tilt",
-        "gains",
+        " + tilt * exists",
+        "",
         classification([1, 0], [0, 0], [0, 0], 1, (0, 1, 3)),
+    ),
+    "better-class-beyond-a-worse": (
+        "classification.py",
+        "rises[:, :-1] * gaps[1:] <= rises[:, 1:] * gaps[:-1]",
+        "table == table",
+        three_classes([1, 2, 0], [1, 1], [0, 0], 2),
+    ),
+    "negative-weight-turns-the-costs-over": (
+        "classification.py",
+        "weights >= 0",
+        "weights == weights",
+        three_classes([1, 0, 3], [-1, -1], [0, 0], -2),
+    ),
+    "flow-changes-threshold": (
+        "classification.py",
+        "labelling[lower] == labelling[upper]",
+        "labelling[lower] <= labelling[upper]",
+        three_classes([1, 0, 1], [2, 1], [1, 2], 1, (0, 1, 6)),
     ),
     "sum-may-be-zero": ("erm.py", "least > 0", "least >= 0", two_constants("0")),
     "worst-erm-taken": ("erm.py", "total += min(", "total += max(", two_constants("1")),

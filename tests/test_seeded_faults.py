@@ -99,20 +99,20 @@ FAULTS = {
     ),
     "solver-ignores-nesting": (
         "solvers/classification.py",
-        "_by_thresholds if rows_are_convex else _by_layers",
-        "_by_thresholds",
+        "if problem.is_convex:",
+        "if True:",
         "solver.classification",
     ),
     "solver-wrong-threshold": (
         "solvers/multiple.py",
-        "labels >= threshold",
-        "labels > threshold",
+        "positions > under",
+        "positions >= under",
         "solver.multiple-regression",
     ),
     "solver-strict-dominance": (
-        "solvers/kernels/lanes.py",
-        "[row] >= bound",
-        "[row] > bound",
+        "solvers/kernels/pairs.py",
+        "lower[row, axis] > upper",
+        "lower[row, axis] >= upper",
         "solver.multiple-regression",
     ),
     "solver-never-looks-back": (

@@ -94,10 +94,10 @@ def verify(
         output.progress_bar() as progress,
     ):
         from verifier.claims.catalogue import catalogue, select
+        from verifier.core.cores import available_cores
         from verifier.engines.settings import choose_settings
         from verifier.execution import runner
         from verifier.execution.own_claims import OwnClaims
-        from verifier.execution.pools import available_cores
         from verifier.report.files import check_scripts
 
         source: runner.ClaimSource = OwnClaims.read(claims_file) if claims_file else catalogue

@@ -1,6 +1,5 @@
 """Running independent tasks in this process, on local processes, or on a Dask cluster."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -25,10 +24,6 @@ Answer = TypeVar("Answer")
 
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
-
-
-def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def run_tasks(

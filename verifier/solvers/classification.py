@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,16 +13,18 @@ from verifier.core.errors import InputError
 from verifier.core.exact import Array, Numbers, Ratios, magnitude, with_headroom
 from verifier.core.loss import Loss
 from verifier.core.order import Preorder, read_points
-from verifier.core.time_limit import seconds_left
-from verifier.solvers.compilation import fastest
 from verifier.solvers.costs import Costs, read_costs, weighted
-from verifier.solvers.kernels.arcs import Graph
-from verifier.solvers.kernels.cut import cut
-from verifier.solvers.kernels.plane import new_scratch
-from verifier.solvers.limbs import from_limbs, limb_count, to_limbs
-from verifier.solvers.nodes import Nodes, grouped_sums
+from verifier.solvers.cutters import Cutter
+from verifier.solvers.kernels.blocks import Cut
+from verifier.solvers.nodes import Nodes
+from verifier.solvers.orders import Cutters
+from verifier.solvers.pairs import Stakes
+from verifier.solvers.threads import on_threads
+from verifier.solvers.upper_set import STEPS_PER_NODE, best_upper_set, cut_blocks, flow_of
 
 MAX_LAYERED_NODES = 20_000_000
+# Up to this many rows × thresholds, a certificate has a flow at every threshold.
+MOST_SPELT_OUT = 50_000
 LEAST = -1
 GREATEST = 1
 
@@ -38,15 +40,45 @@ class _Problem:
         """`savings[y, t-1]`: what a row at position y gains by being predicted t, not t-1."""
         return -np.diff(with_headroom(self.costs.table.numerators, 4), axis=1)
 
-    def gains(self, rows: Array, threshold: int, side: int) -> Array:
-        """The rows' savings at a threshold, tilted so that one optimum beats all the others.
+    @property
+    def top(self) -> int:
+        """The highest position, and so the number of thresholds."""
+        return len(self.costs.classes.numerators) - 1
+
+    @cached_property
+    def is_convex_in_positions(self) -> bool:
+        return bool((np.diff(self.savings, axis=1) <= 0).all())
+
+    @property
+    def is_convex(self) -> bool:
+        """Whether each row of costs is, in the positions of the classes or in their values. To
+        divide a threshold's savings by its gap changes none of its cuts."""
+        if self.is_convex_in_positions:
+            return True
+        gaps = np.diff(with_headroom(self.costs.classes.numerators, 2))
+        earlier = weighted(self.savings[:, :-1], gaps[1:])
+        later = weighted(self.savings[:, 1:], gaps[:-1])
+        return bool((earlier >= later).all())
+
+    def gains(self, thresholds: Array | int, side: int) -> Array:
+        """Each node's savings at its rows' threshold, tilted so that one optimum beats all others.
 
         The tilts of all rows and thresholds add up to less than one unit of loss.
         """
-        unit = len(self.costs.positions) * self.savings.shape[1] + 1
-        savings = self.savings[self.costs.positions[rows], threshold - 1]
-        gains = with_headroom(weighted(savings, self.weights.numerators[rows]), unit)
-        return np.asarray(gains * unit + side)
+        unit = len(self.costs.positions) * self.top + 1
+        savings = self.savings.take(self.costs.positions * self.top + thresholds - 1)
+        gains = with_headroom(weighted(savings, self.weights.numerators), unit)
+        return self.nodes.add_up(gains * unit + side)
+
+    def stakes(self) -> Stakes:
+        """If rows are convex: the last threshold at which a node's gain may be positive, and the
+        last at which it must be. Without weight, the tilt alone decides."""
+        is_weightless = self.weights.numerators == 0
+        highs = (self.savings >= 0).sum(axis=1)[self.costs.positions]
+        lows = (self.savings > 0).sum(axis=1)[self.costs.positions]
+        return self.nodes.stakes(
+            np.where(is_weightless, self.top, highs), np.where(is_weightless, 0, lows)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +103,9 @@ class Classification:
         nodes = self._problem.nodes
         costs = self._problem.costs
         least, greatest = self._solutions
+        flows = on_threads(
+            lambda side: nodes.flow_on_rows(side.flow()), self._solutions, nodes.size
+        )
         return ClassificationCertificate(
             points=nodes.points,
             classes=costs.classes,
@@ -80,8 +115,8 @@ class Classification:
             least=least.positions,
             greatest=greatest.positions,
             total_loss=self.total_loss,
-            least_flow=nodes.flow_on_rows(least.flow()),
-            greatest_flow=nodes.flow_on_rows(greatest.flow()),
+            least_flow=flows[0],
+            greatest_flow=flows[1],
         )
 
 
@@ -103,10 +138,11 @@ def isotonic_classification(
     points = read_points(X)
     costs = read_costs(exact_column(y, "y", points.size), loss)
     problem = _Problem(Nodes.merge(points), costs, weight_column(weights, points.size))
-    rows_are_convex = (np.diff(problem.savings, axis=1) <= 0).all()
-    solve = _by_thresholds if rows_are_convex else _by_layers
-    least = solve(problem, LEAST)
-    greatest = _over(least, problem) if solve is _by_thresholds else solve(problem, GREATEST)
+    if problem.is_convex:
+        solve = partial(_by_thresholds, problem, problem.nodes.order.cutters(problem.stakes))
+    else:
+        solve = partial(_by_layers, problem)
+    least, greatest = on_threads(solve, [LEAST, GREATEST], points.size)
     charged = costs.table.numerators[costs.positions, least.positions]
     total = with_headroom(weighted(charged, problem.weights.numerators), points.size).sum()
     total_loss = Fraction(int(total), costs.table.denominator * problem.weights.denominator)
@@ -128,79 +164,65 @@ def _label_values(classes: Ratios) -> Array:
     return exact
 
 
-def best_upper_set(
-    graph: Graph, members: Array, gains: Array, scratch: Array
-) -> tuple[Array, Flow]:
-    limbs = limb_count(2 * magnitude(gains) * len(gains))
-    ends = np.empty((len(members), 2), np.int32)
-    flows = np.empty((len(members), limbs), np.int64)
-    amounts = to_limbs(np.append(gains, 0), limbs)
-    solve = fastest(cut, len(members) / 4)
-    chosen = solve(graph, members.astype(np.int32), amounts, scratch, ends, flows)
-    return chosen, Flow(ends[:, 0], ends[:, 1], from_limbs(flows))
-
-
-def _by_thresholds(problem: _Problem, side: int, floor: Array | None = None) -> _Solution:
-    """With convex rows, a cut at the middle threshold splits the problem in two.
-
-    Rows whose `floor` already reaches a threshold are left out of its cut, and of the proof.
-    """
+def _by_thresholds(problem: _Problem, new_cutter: Cutters, side: int) -> _Solution:
+    """With convex rows, each threshold is a cut of its own, and the cuts are nested. So positions
+    are found one binary digit at a time, by cutting each set of nodes that agree so far."""
     nodes = problem.nodes
-    scratch = new_scratch(problem.nodes.size)
-    positions = np.zeros(nodes.size, np.int64)
-    local = np.zeros(nodes.size, np.int64)
-    if floor is not None:
-        positions[nodes.of_row] = floor
-    proofs: list[tuple[Flow, Array, range]] = []
-    tasks = [(np.arange(nodes.size), np.arange(len(nodes.of_row)), 0, problem.savings.shape[1])]
-    while tasks:
-        seconds_left()
-        members, rows, low, high = tasks.pop()
-        if low == high or len(members) == 0:
-            continue
-        middle = (low + high + 1) // 2
-        owners = nodes.of_row[rows]
-        open_members = members[positions[members] < middle]
-        open_rows = rows[positions[owners] < middle]
-        local[open_members] = np.arange(len(open_members))
-        gains = problem.gains(open_rows, middle, side)
-        totals = grouped_sums(gains, local[nodes.of_row[open_rows]], len(open_members))
-        chosen, flow = best_upper_set(nodes.graph, open_members, totals, scratch)
-        positions[open_members[chosen]] = middle
-        raised = positions[members] >= middle
-        raised_rows = positions[owners] >= middle
-        tasks.append((members[~raised], rows[~raised_rows], low, middle - 1))
-        tasks.append((members[raised], rows[raised_rows], middle, high))
-        # Gains fall as the threshold rises, so this flow also settles the thresholds beyond it.
-        proofs += [(flow, chosen, range(low, middle)), (flow, ~chosen, range(middle - 1, high))]
+    digits = problem.top.bit_length()
+    cutter = new_cutter(nodes.size * digits * STEPS_PER_NODE)
+    positions = np.zeros(nodes.size, np.int16)
+    for digit in reversed(range(digits)):
+        members, cut = _cut_levels(problem, cutter, side, positions, 1 << digit)
+        positions[members[cut.chosen]] += 1 << digit
 
-    def layered_flow() -> Flow:
-        parts = ((flow[arcs], layers) for flow, arcs, layers in proofs)
-        shifts = [(f, np.int64(layer * nodes.size)) for f, layers in parts for layer in layers]
-        return Flow.joined([Flow(f.lower + by, f.upper + by, f.amounts) for f, by in shifts])
+    def flow() -> Flow:
+        """No part of a level set gains by going one position down, or one up."""
+        is_spelt_out = len(nodes.of_row) * problem.top <= MOST_SPELT_OUT
+        if is_spelt_out and not problem.is_convex_in_positions:
+            return _by_layers(problem, side).flow()
+        parts = []
+        for rise in (0, 1) if problem.top else ():
+            arcs = flow_of(_cut_levels(problem, cutter, side, positions, rise)[1])
+            layers = positions[arcs.lower].astype(np.int64) + rise - 1
+            parts.append(_in_layers(arcs, layers, nodes.size))
+            if is_spelt_out:
+                for layer in range(problem.top):
+                    is_beyond = layer > layers if rise else layer < layers
+                    parts.append(_in_layers(arcs[is_beyond], np.int64(layer), nodes.size))
+        return Flow.joined(parts)
 
-    return _Solution(positions[nodes.of_row], layered_flow)
+    return _Solution(nodes.spread(positions).astype(np.int64), flow)
 
 
-def _over(least: _Solution, problem: _Problem) -> _Solution:
-    """The greatest optimum, found quickly from the least; its proof takes the long way."""
-    positions = _by_thresholds(problem, GREATEST, floor=least.positions).positions
-    return _Solution(positions, lambda: _by_thresholds(problem, GREATEST).flow())
+def _cut_levels(
+    problem: _Problem, cutter: Cutter, side: int, positions: Array, rise: int
+) -> tuple[Array, Cut]:
+    """Cut each set of nodes of one position, at the threshold that is `rise` over it, if there is
+    one. Returns the nodes in the order that the cut has them."""
+    nodes = problem.nodes
+    thresholds = positions + rise
+    ordered = np.argsort(thresholds, kind="stable")
+    bounds = np.searchsorted(thresholds, np.arange(1, problem.top + 2), sorter=ordered)
+    members = ordered[bounds[0] : bounds[-1]]
+    spans = np.column_stack([bounds[:-1], bounds[1:]])[np.diff(bounds) > 0] - bounds[0]
+    gains = problem.gains(nodes.spread(thresholds.clip(1, problem.top)), side)
+    return members, cut_blocks(cutter, members, spans, gains[members])
+
+
+def _in_layers(arcs: Flow, layers: Array | np.int64, size: int) -> Flow:
+    return Flow(arcs.lower + layers * size, arcs.upper + layers * size, arcs.amounts)
 
 
 def _by_layers(problem: _Problem, side: int) -> _Solution:
     """Any other loss: all of (17) as one cut, with a layer of nodes for each threshold."""
     nodes = problem.nodes
-    layers = problem.savings.shape[1]
+    layers = problem.top
     size = layers * nodes.size
     if size > MAX_LAYERED_NODES:
         raise InputError(
             f"a loss whose rows are not convex needs rows × classes = {size:,} nodes, "
             f"past the limit of {MAX_LAYERED_NODES:,}"
         )
-    rows = np.arange(len(nodes.of_row))
-    gains = [nodes.add_up(problem.gains(rows, layer + 1, side)) for layer in range(layers)]
-    chosen, flow = best_upper_set(
-        nodes.layered(layers), np.arange(size), np.concatenate(gains), new_scratch(size)
-    )
+    gains = [problem.gains(layer + 1, side) for layer in range(layers)]
+    chosen, flow = best_upper_set(nodes.layered(layers), np.concatenate(gains))
     return _Solution(chosen.reshape(layers, -1).sum(axis=0)[nodes.of_row], lambda: flow)

@@ -2,70 +2,108 @@
 
 import hashlib
 import os
+import sys
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
-from typing import TypeVar, cast
+from typing import NamedTuple, TypeVar, cast
 
 from verifier.solvers import kernels
+from verifier.solvers.kernels.wide import only_limb, top_limb
 
 Kernel = TypeVar("Kernel", bound=Callable[..., object])
 
 # Loading numba and its cache takes about as long as this many steps of plain Python.
 STEPS_WORTH_COMPILING = 2_000
-# Compiling afresh takes some twenty times longer, but only once.
+# Compiling afresh takes some ten times longer, but only once.
 _COLD_FACTOR = 4
 
-_plain_steps: dict[Callable[..., object], float] = {}
+_SOURCES = Path(kernels.__file__).parent
 
 
-def fastest(kernel: Kernel, steps: float) -> Kernel:
-    """The kernel itself, until the work that it has been given would have paid for compiling."""
-    _plain_steps[kernel] = _plain_steps.get(kernel, 0) + steps
-    steps = _plain_steps[kernel]
-    if steps < STEPS_WORTH_COMPILING or (
-        steps < _COLD_FACTOR * STEPS_WORTH_COMPILING and _is_cold(kernel)
-    ):
+class _Variant(NamedTuple):
+    kernel: FunctionType
+    is_for_one_limb: bool
+
+    @property
+    def name(self) -> str:
+        """numba's cache watches only an entry point's own file, so its name carries the others."""
+        width = "narrow" if self.is_for_one_limb else "wide"
+        return f"{self.kernel.__name__}_{width}_{_source_digest()}"
+
+    @property
+    def receipt(self) -> Path:
+        """An empty file that says that this has been compiled before, and so loads quickly."""
+        folder = Path(os.environ.get("NUMBA_CACHE_DIR") or _SOURCES / "__pycache__")
+        return folder / f"{self.name}.{sys.implementation.cache_tag}.compiled"
+
+
+_plain_steps: dict[_Variant, float] = {}
+_entry_points: dict[_Variant, object] = {}
+_one_at_a_time = threading.Lock()
+
+
+def fastest(kernel: Kernel, steps: float, limbs: int = 1) -> Kernel:
+    """The kernel itself, until the work that it has been given would have paid for compiling.
+    `limbs` is the width of the `wide` numbers that it will be given."""
+    variant = _Variant(cast(FunctionType, kernel), limbs == 1)
+    _plain_steps[variant] = _plain_steps.get(variant, 0) + steps
+    steps = _plain_steps[variant]
+    if steps < STEPS_WORTH_COMPILING:
         return kernel
-    return compiled(kernel)
-
-
-@cache
-def _is_cold(kernel: Callable[..., object]) -> bool:
-    folder = Path(os.environ.get("NUMBA_CACHE_DIR") or Path(kernels.__file__).parent)
-    return not any(folder.rglob(f"*{kernel.__qualname__}_{_source_digest()}*"))
-
-
-def compiled(kernel: Kernel) -> Kernel:
-    return cast(Kernel, _compile(kernel, on_disk=True))
+    with _one_at_a_time:
+        if variant not in _entry_points:
+            if steps < _COLD_FACTOR * STEPS_WORTH_COMPILING and not variant.receipt.exists():
+                return kernel
+            _entry_points[variant] = _entry_point(variant)
+    return cast(Kernel, _entry_points[variant])
 
 
 @cache
 def _source_digest() -> str:
-    files = sorted(Path(kernels.__file__).parent.glob("*.py"))
+    files = sorted(_SOURCES.glob("*.py"))
     return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:12]
 
 
-@cache
-def _compile(kernel: FunctionType, on_disk: bool) -> object:
+def _entry_point(variant: _Variant) -> object:
     import numba  # slow to import
+
+    twin = _calling_compiled_code(variant)
+    twin.__qualname__ = variant.name
+    # Without the interpreter's lock, other threads can solve, or keep the time limit.
+    jit = partial(numba.njit, twin, error_model="numpy", nogil=True)
+    try:
+        dispatcher = jit(cache=True)
+    except RuntimeError:  # no folder to keep the cache in
+        return jit()
+    with suppress(OSError):
+        variant.receipt.touch()
+    return dispatcher
+
+
+@cache
+def _callee(variant: _Variant) -> object:
+    from numba.extending import register_jitable
 
     from verifier.solvers.kernels.instructions import REPLACEMENTS
 
-    if kernel in REPLACEMENTS:
-        return REPLACEMENTS[kernel]
+    if variant.kernel in REPLACEMENTS:
+        return REPLACEMENTS[variant.kernel]
+    # Unlike `njit`, this builds no wrapper for Python, and no copy for each constant argument.
+    register = register_jitable(error_model="numpy", forceinline=True)
+    return register(_calling_compiled_code(variant))
+
+
+def _calling_compiled_code(variant: _Variant) -> FunctionType:
+    kernel, is_for_one_limb = variant
     namespace = dict(kernel.__globals__)
     for name in kernel.__code__.co_names:
         callee = namespace.get(name)
+        if callee is top_limb and is_for_one_limb:
+            callee = only_limb
         if isinstance(callee, FunctionType) and callee.__module__.startswith(kernels.__name__):
-            namespace[name] = _compile(callee, on_disk=False)
-    twin = FunctionType(kernel.__code__, namespace)
-    # numba's cache watches only the entry point's own file, so the name carries the rest.
-    twin.__qualname__ = f"{kernel.__qualname__}_{_source_digest()}"
-    # Without the interpreter's lock, the thread that keeps the time limit can still run.
-    jit = partial(numba.njit, twin, error_model="numpy", nogil=True)
-    try:
-        return jit(cache=on_disk, forceinline=not on_disk)
-    except RuntimeError:  # no folder to keep the cache in
-        return jit()
+            namespace[name] = _callee(variant._replace(kernel=callee))
+    return FunctionType(kernel.__code__, namespace)

@@ -6,8 +6,9 @@ from numpy.typing import ArrayLike
 from verifier.core.columns import Features, dense_ranks
 from verifier.core.exact import Array
 from verifier.solvers.compilation import fastest
+from verifier.solvers.index import build_index, with_tags
 from verifier.solvers.kernels.distance import distances_to_region
-from verifier.solvers.kernels.extension import first_dominating
+from verifier.solvers.kernels.extension import first_matches
 from verifier.solvers.nodes import z_order
 
 
@@ -21,11 +22,18 @@ def _joint_ranks(known: Features, new: Features) -> tuple[Array, Array]:
     return ranks[: known.size], ranks[known.size :]
 
 
+def _first_dominating(points: Array, queries: Array) -> Array:
+    """For each query, the first of the points that dominates it, or -1."""
+    found = np.empty(len(queries), np.int64)
+    fastest(first_matches, len(queries) / 4)((*build_index(points), with_tags(queries), found))
+    return found
+
+
 def _least_over(
     known: Array, new: Array, preference: Array, values: Array, default: ArrayLike
 ) -> Array:
     rows = np.lexsort([z_order(known - known.min(axis=0)), preference])
-    found = fastest(first_dominating, len(new) / 4 + len(known) / 50)(known[rows], new)
+    found = _first_dominating(known[rows], new)
     return np.where(found < 0, default, values[rows[found]])
 
 
@@ -47,8 +55,8 @@ def distances_to_upper_set(rows: Array, new: Array, scales: Array) -> Array:
         return np.full(len(new), np.inf)
     # In lexicographic order, a row is minimal exactly when it is the first that it dominates.
     ordered = np.unique(rows, axis=0)
-    ranks = np.ascontiguousarray(-Features.read(ordered).ranks())
-    is_minimal = fastest(first_dominating, len(ranks) / 4)(ranks, ranks) == np.arange(len(ranks))
+    ranks = -Features.read(ordered).ranks()
+    is_minimal = _first_dominating(ranks, ranks) == np.arange(len(ranks))
     corners = ordered[is_minimal]
     measure = fastest(distances_to_region, corners.size * len(new) / 1_000)
     return measure(corners, np.ascontiguousarray(new), scales)

@@ -25,3 +25,17 @@ def from_limbs(rows: Array) -> Array:
     for limb in reversed(range(rows.shape[1] - 1)):
         integers = (integers << LIMB_BITS) + rows[:, limb]
     return integers
+
+
+def is_positive(rows: Array) -> Array:
+    if rows.shape[1] == 1:
+        return np.asarray(rows[:, 0] > 0)
+    return np.asarray((rows[:, -1] >= 0) & rows.any(axis=1))
+
+
+def negated(rows: Array) -> Array:
+    negatives = -rows
+    for limb in range(rows.shape[1] - 1):
+        negatives[:, limb + 1] += negatives[:, limb] >> LIMB_BITS
+        negatives[:, limb] &= LIMB_MASK
+    return negatives

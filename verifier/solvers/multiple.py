@@ -75,11 +75,10 @@ def multiple_isotonic_regression(
     span = range(first, first + class_count(greatest - first + 1 if classes is None else classes))
     if greatest not in span:
         raise InputError(f"y has the label {greatest}, but the classes end at {span[-1]}")
-    nodes = Nodes.merge(points)
-    fits: list[Regression] = []
-    for threshold in span[1:]:
-        if fits and not (labels == threshold - 1).any():  # an absent class changes no indicator
-            fits.append(fits[-1])
-        else:
-            fits.append(regress(nodes, Ratios((labels >= threshold).astype(np.int64)), masses))
-    return MultipleRegression(span, tuple(fits), points.size)
+    positions = (labels - first).astype(np.int16)
+    # An absent class changes no indicator, so some thresholds share a fit.
+    classes_under = np.cumsum(np.bincount(positions, minlength=len(span)) > 0)[:-1]
+    _, distinct, fit_of = np.unique(classes_under, return_index=True, return_inverse=True)
+    indicators = [Ratios((positions > under).astype(np.int8)) for under in distinct.tolist()]
+    fits = regress(Nodes.merge(points), Ratios(positions), masses, indicators)
+    return MultipleRegression(span, tuple(fits[at] for at in fit_of.tolist()), points.size)

@@ -7,10 +7,11 @@ from typing import Self
 import numpy as np
 
 from verifier.core.certificate import Flow
-from verifier.core.columns import Features, dense_ranks
+from verifier.core.columns import dense_ranks
 from verifier.core.exact import Array, with_headroom
 from verifier.core.order import Points, Preorder
-from verifier.solvers.kernels.arcs import Graph
+from verifier.solvers.orders import Edges, Order, Plane, Space
+from verifier.solvers.pairs import Stakes
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Nodes:
     # Whether each node is known to dominate the one before it.
     is_chain: bool
     # `None` stands for a chain whose rows are already its nodes, in order.
-    _merged: tuple[Graph, Array] | None
+    _merged: tuple[Order, Array] | None
 
     @classmethod
     def merge(cls, points: Points) -> Self:
@@ -29,17 +30,17 @@ class Nodes:
         if isinstance(points, Preorder):
             groups = points.tie_groups
             size = int(groups.max()) + 1
-            return cls(points, size, False, (_listed_graph(size, groups[points.edges]), groups))
+            return cls(points, size, False, (Edges(size, groups[points.edges]), groups))
         ranks = points.ranks()
         of_row = _row_numbers(ranks)
         coordinates = np.empty((int(of_row.max()) + 1, ranks.shape[1]), dtype=np.int32)
         coordinates[of_row] = ranks
-        graph = _planar_graph(coordinates) if ranks.shape[1] <= 2 else _indexed_graph(coordinates)
-        return cls(points, len(coordinates), ranks.shape[1] == 1, (graph, of_row))
+        order = Plane(coordinates) if ranks.shape[1] <= 2 else Space(coordinates)
+        return cls(points, len(coordinates), ranks.shape[1] == 1, (order, of_row))
 
     @cached_property
-    def graph(self) -> Graph:
-        return self._merged[0] if self._merged else _planar_graph(self.of_row[:, None])
+    def order(self) -> Order:
+        return self._merged[0] if self._merged else Plane(self.of_row[:, None])
 
     @cached_property
     def of_row(self) -> Array:
@@ -51,18 +52,18 @@ class Nodes:
     def spread(self, per_node: Array) -> Array:
         return per_node[self.of_row] if self._merged else per_node
 
-    def layered(self, layers: int) -> Graph:
+    def stakes(self, highs: Array, lows: Array) -> Stakes:
+        """From those of the rows."""
+        stakes = Stakes(np.full(self.size, highs.min()), np.full(self.size, lows.max()))
+        np.maximum.at(stakes.highs, self.of_row, highs)
+        np.minimum.at(stakes.lows, self.of_row, lows)
+        return stakes
+
+    def layered(self, layers: int) -> Order:
         """The order on nodes `layer * size + node`, in which a lower layer counts as higher."""
-        if isinstance(self.points, Features):
-            depths = np.repeat(np.arange(layers)[::-1], self.size)
-            return _indexed_graph(
-                np.column_stack([np.tile(self.graph.coordinates, (layers, 1)), depths])
-            )
-        offsets = np.arange(layers)[:, None, None] * self.size
-        within = (self.of_row[self.points.edges] + offsets).reshape(-1, 2)
-        deeper = np.arange(self.size, layers * self.size)
-        between = np.stack([deeper, deeper - self.size], axis=1)
-        return _listed_graph(layers * self.size, np.concatenate([within, between]))
+        if isinstance(self.points, Preorder):
+            return Edges(self.size, self.of_row[self.points.edges]).layered(layers)
+        return self.order.layered(layers)
 
     def _step_by_step(self, flow: Flow) -> Flow:
         """On a chain, arcs within a layer may skip nodes; send their amounts along the edges."""
@@ -129,24 +130,3 @@ def _row_numbers(ranks: Array) -> Array:
         if levels == len(ranks):  # this column tells all rows apart
             break
     return dense_ranks(key).astype(np.int64)
-
-
-_NO_INTEGERS = np.zeros(0, np.int32)
-
-
-def _indexed_graph(coordinates: Array) -> Graph:
-    table = np.ascontiguousarray(coordinates, dtype=np.int32)
-    return Graph(table, np.zeros(0, np.int64), _NO_INTEGERS, _NO_INTEGERS)
-
-
-def _planar_graph(coordinates: Array) -> Graph:
-    size = len(coordinates)
-    heights = dense_ranks(coordinates[:, -1].astype(np.int64) * size + np.arange(size))
-    return _indexed_graph(coordinates)._replace(heights=heights)
-
-
-def _listed_graph(size: int, edges: Array) -> Graph:
-    lower, upper = edges[edges[:, 0] != edges[:, 1]].T
-    starts = np.append(0, np.cumsum(np.bincount(lower, minlength=size)))
-    heads = upper[np.argsort(lower, kind="stable")].astype(np.int32)
-    return Graph(np.zeros((size, 0), np.int32), starts, heads, _NO_INTEGERS)

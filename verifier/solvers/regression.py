@@ -1,6 +1,6 @@
 """Exact isotonic regression."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property, partial
@@ -8,15 +8,20 @@ from functools import cached_property, partial
 import numpy as np
 
 from verifier.core.certificate import Flow, RegressionCertificate
-from verifier.core.columns import compact_column, weight_column
+from verifier.core.columns import compact_column, dense_ranks, weight_column
 from verifier.core.errors import InputError
 from verifier.core.exact import Array, Numbers, Ratios, magnitude, with_headroom
 from verifier.core.order import Preorder, read_points
 from verifier.solvers.compilation import fastest
+from verifier.solvers.cutters import Cutter, new_cut
+from verifier.solvers.kernels.blocks import Blocks, Cut, move_chosen_last, weigh_against_means
 from verifier.solvers.kernels.chain import pool_adjacent_violators, pool_in_two_passes
-from verifier.solvers.kernels.level_sets import level_sets
-from verifier.solvers.limbs import from_limbs, limb_count, to_limbs
+from verifier.solvers.limbs import limb_count, to_limbs
 from verifier.solvers.nodes import Nodes, grouped_sums
+from verifier.solvers.orders import Cutters
+from verifier.solvers.pairs import Stakes
+from verifier.solvers.threads import on_threads
+from verifier.solvers.upper_set import flow_of
 
 _EXACT_IN_FLOAT = 1 << 53
 
@@ -88,10 +93,29 @@ def isotonic_regression(
     """
     points = read_points(X)
     targets = compact_column(y, "y", points.size)
-    return regress(Nodes.merge(points), targets, weight_column(weights, points.size))
+    (fit,) = regress(Nodes.merge(points), targets, weight_column(weights, points.size), [targets])
+    return fit
 
 
-def regress(nodes: Nodes, targets: Ratios, weights: Ratios) -> Regression:
+def regress(
+    nodes: Nodes, key: Ratios, weights: Ratios, columns: Sequence[Ratios]
+) -> list[Regression]:
+    """The regression of each column of targets. Each is a function of `key` that never falls."""
+    new_cutter = (
+        None if nodes.is_chain else nodes.order.cutters(lambda: _stakes(nodes, key, weights))
+    )
+    return on_threads(partial(_regress_one, nodes, new_cutter, weights), columns, nodes.size)
+
+
+def _stakes(nodes: Nodes, key: Ratios, weights: Ratios) -> Stakes:
+    """A row without weight never has excess."""
+    ranks = np.where(weights.numerators == 0, -1, dense_ranks(key.numerators))
+    return nodes.stakes(ranks, ranks)
+
+
+def _regress_one(
+    nodes: Nodes, new_cutter: Cutters | None, weights: Ratios, targets: Ratios
+) -> Regression:
     values = targets.numerators
     heaviest = magnitude(weights.numerators)
     if not weights.is_all_ones:
@@ -100,10 +124,11 @@ def regress(nodes: Nodes, targets: Ratios, weights: Ratios) -> Regression:
     masses = nodes.add_up(weights.numerators)
     # No weight, excess or flow that the kernels meet is larger than this.
     bound = 2 * magnitude(targets.numerators) * (heaviest * len(values)) ** 2
-    if nodes.is_chain:
+    if new_cutter is None:
         levels = _chain_levels(sums, masses, bound)
     else:
-        levels = _order_levels(nodes, sums, masses, int(targets.numerators.min()), bound)
+        lowest = int(targets.numerators.min())
+        levels = _order_levels(new_cutter(nodes.size), sums, masses, lowest, bound)
     return Regression(nodes, targets, weights, levels)
 
 
@@ -126,18 +151,41 @@ def _chain_levels(sums: Array, masses: Array, bound: int) -> Levels:
     return Levels(spread, level_sums, level_masses, flow)
 
 
-def _order_levels(nodes: Nodes, sums: Array, masses: Array, lowest: int, bound: int) -> Levels:
+def _order_levels(cutter: Cutter, sums: Array, masses: Array, lowest: int, bound: int) -> Levels:
     limbs = limb_count(bound)
     # The wide product takes no negative factor, and a shift of all targets changes no weight.
     shifted = with_headroom(sums, 2) - lowest * with_headroom(masses, 2 * abs(lowest) + 1)
-    of_node, ends, flows = fastest(level_sets, nodes.size)(
-        nodes.graph, to_limbs(shifted, limbs), to_limbs(masses, limbs)
-    )
+    of_node, cut = _split_at_means(cutter, to_limbs(shifted, limbs), to_limbs(masses, limbs))
     count = int(of_node.max()) + 1
     level_sums, level_masses = (grouped_sums(part, of_node, count) for part in (sums, masses))
-    return Levels(
-        partial(np.take, indices=of_node),
-        level_sums,
-        level_masses,
-        lambda: Flow(ends[:, 0], ends[:, 1], from_limbs(flows)),
-    )
+    return Levels(partial(np.take, indices=of_node), level_sums, level_masses, lambda: flow_of(cut))
+
+
+def _split_at_means(cutter: Cutter, sums: Array, masses: Array) -> tuple[Array, Cut]:
+    """Each node's level set, numbered from the lowest value up, and the cuts that prove it.
+
+    A block is a level set when no upper set of it lies over its mean.
+    """
+    size, limbs = sums.shape
+    weigh = fastest(weigh_against_means, size, limbs)
+    separate = fastest(move_chosen_last, size)
+    members = np.arange(size, dtype=np.int32)
+    spare = np.empty_like(members)
+    amounts = np.empty_like(sums)
+    totals = np.empty((2, limbs), np.int64)
+    cut = new_cut(size, limbs)
+    starts_a_level = np.zeros(size, bool)
+    spans = np.array([[0, size]])
+    while len(spans):
+        blocks = Blocks(members, spans, amounts)
+        weigh(blocks, (sums, masses, totals))
+        cutter.cut(blocks, cut)
+        middles = np.empty(len(spans), np.int64)
+        separate(members, spans, cut.chosen, spare, middles)
+        starts, ends = spans.T
+        is_split = (starts < middles) & (middles < ends)
+        starts_a_level[middles[is_split]] = True
+        spans = np.column_stack([starts, middles, middles, ends])[is_split].reshape(-1, 2)
+    level_of = np.empty(size, np.int64)
+    level_of[members] = np.cumsum(starts_a_level)
+    return level_of, cut

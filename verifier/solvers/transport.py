@@ -7,9 +7,8 @@ import numpy as np
 
 from verifier.core.columns import Features
 from verifier.core.exact import with_headroom
-from verifier.solvers.classification import best_upper_set
-from verifier.solvers.kernels.plane import new_scratch
 from verifier.solvers.nodes import Nodes
+from verifier.solvers.upper_set import best_upper_set
 
 
 def greatest_transport(
@@ -19,7 +18,7 @@ def greatest_transport(
     moves as much as any flow does."""
     nodes = Nodes.merge(Features.read(rows))
     gains = nodes.add_up(with_headroom(np.array(weights, dtype=object)))
-    _, flow = best_upper_set(nodes.graph, np.arange(nodes.size), gains, new_scratch(nodes.size))
+    _, flow = best_upper_set(nodes.order, gains)
     flow = nodes.flow_on_rows(flow)
     arcs_at: dict[int, set[tuple[int, int]]] = defaultdict(set)
     left = list(weights)

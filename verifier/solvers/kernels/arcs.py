@@ -2,39 +2,25 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from verifier.core.exact import Array
+from verifier.solvers.kernels.blocks import END, START, Blocks
 from verifier.solvers.kernels.forest import LABEL, LIFTED, NEXT_ARC, NONE, PLACE
-from verifier.solvers.kernels.index import (
-    MAX_LEVELS,
-    all_matches,
-    build_index,
-    first_match,
-    set_tag,
-)
+from verifier.solvers.kernels.index import first_match, set_tag
 from verifier.solvers.kernels.lanes import borrowed
+from verifier.solvers.kernels.wide import sign
 
 TAGS = 31
-# Up to this many arcs a node, listing them once is cheaper than searching the index at each label.
-LISTED_PER_NODE = 16
-
-
-class Graph(NamedTuple):
-    """Distinct points with int32 `coordinates`; or, if there are no columns, an acyclic graph
-    with an arc from v up to each of `heads[starts[v] : starts[v + 1]]`. Points in a plane also
-    have `heights`."""
-
-    coordinates: Array
-    starts: Array
-    heads: Array
-    heights: Array
 
 
 class Arcs(NamedTuple):
-    """The arcs of one cut. If `cells` is empty, `starts` and `heads` list them. If not, `cells` and
-    `starts` are an index, `heads` has the node at each of its places, and `queries` has a row of
-    coordinates, and one for a tag, for each node with arcs."""
+    """The arcs of some blocks, whose nodes are numbered from 0 within each.
+
+    If `cells` is empty, the node at place i has an arc to each of `heads[starts[i] : starts[i+1]]`.
+
+    If not, there is one block, and `cells` and `starts` index its nodes without excess. `heads` has
+    the node at each place of the index. `queries` has a row of coordinates, and a column for a tag,
+    for each node with excess. `pending` is scratch space.
+    """
 
     cells: Array
     starts: Array
@@ -43,111 +29,59 @@ class Arcs(NamedTuple):
     pending: Array
 
 
+def arcs_within(
+    blocks: Blocks, arrays: tuple[Array, Array, Array, Array, Array], is_transitive: bool
+) -> None:
+    """List the arcs that stay within a block. Node v of the whole graph has one to each of
+    `above[reach[v, START] : reach[v, END]]`; those that are seen to leave their block are dropped
+    from there for good. `marks` starts as -1 everywhere.
+
+    A transitive graph needs only the arcs from a node with excess to one without.
+    """
+    members, spans, amounts = borrowed(blocks)
+    reach, above, marks, starts, heads = borrowed(arrays)
+    count = 0
+    for block in range(len(spans)):
+        first = spans[block, START]
+        # A mark is twice the node's place, and 1 more if arcs may lead to it.
+        for place in range(first, spans[block, END]):
+            marks[members[place]] = 2 * place + (not is_transitive or sign(amounts, place) <= 0)
+        starts[first] = count
+        for place in range(first, spans[block, END]):
+            node = members[place]
+            if not is_transitive or marks[node] & 1 == 0:
+                kept = reach[node, START]
+                for arc in range(kept, reach[node, END]):
+                    # Earlier blocks have lower marks, and later ones have none yet.
+                    mark = marks[above[arc]] - 2 * first
+                    # Writing an arc before counting it spares branches that are hard to predict.
+                    above[kept] = above[arc]
+                    kept += mark >= 0
+                    heads[count] = mark >> 1
+                    count += (mark >= 0) & mark
+                reach[node, END] = kept
+            starts[place + 1] = count
+
+
 def tag_of(label: int) -> int:
     """Labels share tags, so a match in the index is only a candidate."""
     return 1 << label % TAGS
 
 
-def find_arcs(graph: Graph, members: Array, direction: int, scratch: Array, nodes: Array) -> Arcs:
-    """Also marks the nodes that have arcs, and lifts those with excess that have none."""
-    if graph.coordinates.shape[1] == 0:
-        starts, heads = arcs_among(graph, members, scratch, nodes)
-    else:
-        arcs = indexed_arcs(graph.coordinates, members, direction, nodes)
-        starts = np.zeros(len(members) + 1, np.int64)
-        heads = np.empty(LISTED_PER_NODE * len(members) + len(members), np.int32)
-        if not list_pairs(
-            (arcs.cells, arcs.starts, arcs.heads, arcs.queries, arcs.pending, nodes, starts, heads)
-        ):
-            return arcs
-    for node in range(len(members)):
-        if (
-            nodes[node, LABEL] == 1
-            and starts[node] == starts[node + 1]
-            and graph.coordinates.shape[1]
-        ):
-            nodes[node, LABEL] = LIFTED
-    nothing = np.empty(0, np.int64)
-    return Arcs(np.empty((0, 0, 0), np.int32), starts, heads, np.empty((0, 0), np.int32), nothing)
-
-
-def arcs_among(graph: Graph, members: Array, local: Array, nodes: Array) -> tuple[Array, Array]:
-    """The graph's own arcs among `members`, in their numbering."""
-    total = 0
-    for node in range(len(members)):
-        local[members[node]] = node
-        total += graph.starts[members[node] + 1] - graph.starts[members[node]]
-    starts = np.zeros(len(members) + 1, np.int64)
-    heads = np.empty(total, np.int32)
-    for node in range(len(members)):
-        end = starts[node]
-        for arc in range(graph.starts[members[node]], graph.starts[members[node] + 1]):
-            head = graph.heads[arc]
-            if local[head] < len(members) and members[local[head]] == head:
-                heads[end] = local[head]
-                end += 1
-        starts[node + 1] = end
-        nodes[node, NEXT_ARC] = 0
-    return starts, heads
-
-
-def indexed_arcs(coordinates: Array, members: Array, direction: int, nodes: Array) -> Arcs:
-    """Dominance is transitive, so only arcs from a strong node to a weak one are needed."""
-    width = coordinates.shape[1]
-    weak = 0
-    strong = 0
-    heads = np.empty(len(members), np.int32)
-    points = np.empty(len(members), np.int32)
-    for node in range(len(members)):
-        if nodes[node, LABEL] == 0:
-            heads[weak] = node
-            points[weak] = members[node]
-            nodes[node, PLACE] = weak
-            weak += 1
-    queries = np.empty((len(members) - weak, width + 1), np.int32)
-    for node in range(len(members)):
-        if nodes[node, LABEL] != 0:
-            for axis in range(width):
-                queries[strong, axis] = direction * coordinates[members[node], axis]
-            queries[strong, width] = 1
-            nodes[node, PLACE] = strong
-            nodes[node, NEXT_ARC] = 0
-            strong += 1
-    cells, starts = build_index(coordinates, points[:weak], direction)
-    return Arcs(cells, starts, heads, queries, np.empty(MAX_LEVELS, np.int64))
-
-
-def list_pairs(arrays: tuple[Array, Array, Array, Array, Array, Array, Array, Array]) -> bool:
-    """List the index's arcs, unless they prove too many. Low nodes come first, with the most."""
-    cells, levels, node_at, queries, pending, nodes, starts, heads = borrowed(arrays)
-    end = 0
-    size = len(nodes)
-    for node in range(size):
-        if nodes[node, NEXT_ARC] != NONE:
-            if end > min(LISTED_PER_NODE * size, 8 * LISTED_PER_NODE * node + size):
-                return False
-            start = end
-            end = all_matches(cells, levels, queries[nodes[node, PLACE]], pending, heads, end)
-            for arc in range(start, end):
-                heads[arc] = node_at[heads[arc]]
-        starts[node + 1] = end
-    return True
-
-
 def next_head(arcs: Arcs, nodes: Array, node: int) -> int:
     """A node that dominates `node` and has the next lower label, or NONE."""
     wanted = nodes[node, LABEL] - 1
+    own = nodes[node, PLACE]
     place = int(nodes[node, NEXT_ARC])
     if len(arcs.cells) == 0:
-        for arc in range(arcs.starts[node] + place, arcs.starts[node + 1]):
+        for arc in range(arcs.starts[own] + place, arcs.starts[own + 1]):
             if nodes[arcs.heads[arc], LABEL] == wanted:
-                nodes[node, NEXT_ARC] = arc - arcs.starts[node]
+                nodes[node, NEXT_ARC] = arc - arcs.starts[own]
                 return int(arcs.heads[arc])
         return NONE
-    query = arcs.queries[nodes[node, PLACE]]
-    query[len(query) - 1] = tag_of(wanted)
+    arcs.queries[own, arcs.queries.shape[1] - 1] = tag_of(wanted)
     while True:
-        place = first_match(arcs.cells, arcs.starts, query, place, arcs.pending)
+        place = first_match(arcs.cells, arcs.starts, arcs.queries, int(own), place, arcs.pending)
         if place < 0:
             return NONE
         if nodes[arcs.heads[place], LABEL] == wanted:
@@ -158,8 +92,7 @@ def next_head(arcs: Arcs, nodes: Array, node: int) -> int:
 
 def retag(arcs: Arcs, nodes: Array, node: int) -> None:
     """Tell the index of a node's new label."""
-    if len(arcs.cells) and nodes[node, NEXT_ARC] == NONE:
-        label = nodes[node, LABEL]
-        set_tag(
-            arcs.cells, arcs.starts, nodes[node, PLACE], 0 if label == LIFTED else tag_of(label)
-        )
+    if len(arcs.cells) > 0 and nodes[node, NEXT_ARC] == NONE:
+        label = int(nodes[node, LABEL])
+        tag = 0 if label == LIFTED else tag_of(label)
+        set_tag(arcs.cells, arcs.starts, int(nodes[node, PLACE]), tag)

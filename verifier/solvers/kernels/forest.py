@@ -5,8 +5,6 @@ the flow on the arc to its parent. The last row of `amounts` is the excess being
 strong when its root's excess is positive; strong roots wait in a queue for their label.
 """
 
-import numpy as np
-
 from verifier.core.exact import Array
 from verifier.solvers.kernels.wide import add, clear, is_less, sign, swap
 
@@ -21,25 +19,14 @@ UNDER_PARENT = 4  # 1 if the arc runs from the node to its parent, 0 if the othe
 LABEL = 5
 NEXT_ARC = 6  # where the search for an arc resumes; NONE for a node that has no arcs
 NEXT_QUEUED = 7
-PLACE = 8  # among the queries if the node has arcs, and otherwise in the dominance index
+PLACE = 8  # in the list of arcs; or among the queries if it has arcs, and otherwise in the index
 FIELDS = 9
 
 # The fields of each label.
 HEAD = 0
 TAIL = 1
 POPULATION = 2
-
-
-def new_forest(amounts: Array) -> tuple[Array, Array]:
-    """One tree for each node, with the label 1 if it is strong and 0 if not; and empty queues."""
-    size = len(amounts) - 1
-    nodes = np.full((size, FIELDS), NONE, np.int32)
-    labels = np.full((size + 3, 3), NONE, np.int32)
-    for label in range(size + 3):
-        labels[label, POPULATION] = 0
-    for node in range(size):
-        nodes[node, LABEL] = sign(amounts, node) > 0
-    return nodes, labels
+LABEL_FIELDS = 3
 
 
 def enqueue(nodes: Array, labels: Array, root: int) -> None:
@@ -82,7 +69,7 @@ def hang(nodes: Array, amounts: Array, lower: int, upper: int) -> None:
     parent = upper
     under = 1
     while node != NONE:
-        former = nodes[node, PARENT]
+        former = int(nodes[node, PARENT])
         was_under = nodes[node, UNDER_PARENT]
         if former != NONE:
             detach(nodes, node)
@@ -97,7 +84,7 @@ def push(nodes: Array, labels: Array, amounts: Array, node: int) -> int:
     carry it all is cut."""
     moving = len(amounts) - 1
     while nodes[node, PARENT] != NONE:
-        parent = nodes[node, PARENT]
+        parent = int(nodes[node, PARENT])
         if nodes[node, UNDER_PARENT] == 1:
             add(amounts, node, amounts, moving, 1)
         else:
@@ -116,7 +103,7 @@ def push(nodes: Array, labels: Array, amounts: Array, node: int) -> int:
 
 def first_with_label(nodes: Array, sibling: int, label: int) -> int:
     while sibling != NONE and nodes[sibling, LABEL] != label:
-        sibling = nodes[sibling, NEXT_SIBLING]
+        sibling = int(nodes[sibling, NEXT_SIBLING])
     return sibling
 
 

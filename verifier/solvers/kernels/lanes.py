@@ -1,4 +1,4 @@
-"""Comparing a row of LANES int32s with one number. Bit i of each mask speaks of lane i.
+"""Operations on whole rows of LANES 32-bit integers. Bit i of each mask speaks of lane i.
 
 `row` counts the rows of a contiguous array as if it had only two dimensions.
 """
@@ -23,6 +23,12 @@ def lanes_at_least(cells: Array, row: int, bound: int) -> int:
 
 def lanes_tagged(cells: Array, row: int, tags: int) -> int:
     return int(_BITS @ (cells.reshape(-1, LANES)[row] & tags != 0))
+
+
+def lanes_in_common(sets: Array, rows: Array, common: Array) -> int:
+    """AND these rows into `common`, and say which of its lanes are not zero."""
+    np.bitwise_and.reduce(sets.reshape(-1, LANES)[rows], out=common)
+    return int(_BITS @ (common != 0))
 
 
 def lowest_lane(mask: int) -> int:

@@ -1,20 +1,19 @@
 """The cut for two features, by two sweeps.
 
 Points are numbered from left to right, and `heights` is a permutation: a later point dominates an
-earlier one exactly when it is higher. `scratch` holds the node at each height, and then a bitset
-of the heights with an open deficit, in levels like the dominance index. It is left empty.
+earlier one exactly when it is higher. `words` is a bitset of the heights with an open deficit, in
+levels like the dominance index, which begin at `starts`. It is left empty.
 """
 
-import numpy as np
+from typing import TypeAlias
 
 from verifier.core.exact import Array
-from verifier.solvers.kernels.index import level_starts
+from verifier.solvers.kernels.blocks import END, START, Blocks, Cut
 from verifier.solvers.kernels.lanes import LANE_BITS, LAST_LANE, borrowed, lowest_lane
 from verifier.solvers.kernels.wide import add, assign, clear, is_less, negate, sign
 
-
-def new_scratch(size: int) -> Array:
-    return np.zeros(size + level_starts(size)[-1], np.int64)
+# `heights`, `words` and `starts`; then scratch space, for each height and for each member.
+Plane: TypeAlias = tuple[Array, Array, Array, Array, Array]
 
 
 def toggle(words: Array, starts: Array, height: int) -> None:
@@ -46,33 +45,32 @@ def lowest_from(words: Array, starts: Array, height: int) -> int:
     return height
 
 
-def sweep_leftwards(
-    arrays: tuple[Array, Array, Array, Array, Array, Array, Array, Array],
-) -> None:
+def sweep_leftwards(blocks: Blocks, block: int, into: Cut, plane: Plane) -> None:
     """Each excess fills the lowest open deficits that dominate it. `reach` receives the last height
     that a node filled, a height over all others if excess is left, or a deficit's own height."""
-    heights, members, amounts, scratch, starts, ends, flows, reach = borrowed(arrays)
-    words = scratch[len(heights) :]
-    for node in range(len(members) - 1, -1, -1):
-        point = members[node]
-        ends[node, 0] = point
-        ends[node, 1] = point
-        reach[node] = heights[point]
-        clear(flows, node)
-        if sign(amounts, node) < 0:
-            negate(amounts, node)
-            scratch[heights[point]] = node
-            toggle(words, starts, heights[point])
+    members, spans, amounts = blocks
+    _, ends, flows = into
+    heights, words, starts, place_at, reach = plane
+    for place in range(spans[block, END] - 1, spans[block, START] - 1, -1):
+        point = members[place]
+        ends[place, 0] = point
+        ends[place, 1] = point
+        reach[place] = heights[point]
+        clear(flows, place)
+        if sign(amounts, place) < 0:
+            negate(amounts, place)
+            place_at[heights[point]] = place
+            toggle(words, starts, int(heights[point]))
             continue
-        while sign(amounts, node) > 0:
-            height = lowest_from(words, starts, reach[node])
+        while sign(amounts, place) > 0:
+            height = lowest_from(words, starts, int(reach[place]))
             if height < 0:
-                reach[node] = len(heights)
+                reach[place] = len(heights)
                 break
-            other = scratch[height]
-            reach[node] = height
+            other = int(place_at[height])
+            reach[place] = height
             # The arc is stored with whichever end it uses up.
-            spent, kept = (node, other) if is_less(amounts, node, other) else (other, node)
+            spent, kept = (place, other) if is_less(amounts, place, other) else (other, place)
             ends[spent, 0] = point
             ends[spent, 1] = members[other]
             assign(flows, spent, amounts, spent)
@@ -86,18 +84,18 @@ def sweep_leftwards(
         height = lowest_from(words, starts, height)
 
 
-def plane_cut(
-    heights: Array, members: Array, amounts: Array, scratch: Array, ends: Array, flows: Array
-) -> Array:
-    reach = np.empty(len(members), np.int64)
-    starts = level_starts(len(heights))
-    sweep_leftwards((heights, members, amounts, scratch, starts, ends, flows, reach))
-    # From the left, the chosen region's floor only sinks. A node joins it if it has excess left,
-    # or filled a deficit over the floor, since that deficit could be served from the region.
-    chosen = np.empty(len(members), np.bool_)
-    floor = len(heights)
-    for node in range(len(members)):
-        chosen[node] = reach[node] >= floor
-        if chosen[node]:
-            floor = min(floor, heights[members[node]])
-    return chosen
+def plane_cuts(blocks: Blocks, into: Cut, plane: Plane) -> None:
+    """The blocks' amounts are used up."""
+    blocks = borrowed(blocks)
+    into = borrowed(into)
+    plane = borrowed(plane)
+    heights, _, _, _, reach = plane
+    for block in range(len(blocks.spans)):
+        sweep_leftwards(blocks, block, into, plane)
+        # From the left, the chosen region's floor only sinks. A node joins it if it has excess
+        # left, or filled a deficit over the floor, since that could be served from the region.
+        floor = len(heights)
+        for place in range(blocks.spans[block, START], blocks.spans[block, END]):
+            into.chosen[place] = reach[place] >= floor
+            if into.chosen[place]:
+                floor = min(floor, int(heights[blocks.members[place]]))

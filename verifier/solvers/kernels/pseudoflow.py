@@ -10,10 +10,9 @@ On labels that run against the order, that is many times faster than taking the 
 
 from typing import NamedTuple
 
-import numpy as np
-
 from verifier.core.exact import Array
-from verifier.solvers.kernels.arcs import Arcs, Graph, find_arcs, next_head, retag
+from verifier.solvers.kernels.arcs import Arcs, next_head, retag
+from verifier.solvers.kernels.blocks import END, START, Blocks, Cut
 from verifier.solvers.kernels.forest import (
     FIRST_CHILD,
     HEAD,
@@ -24,17 +23,17 @@ from verifier.solvers.kernels.forest import (
     NEXT_SIBLING,
     NONE,
     PARENT,
+    PLACE,
     POPULATION,
     UNDER_PARENT,
     enqueue,
     first_with_label,
     hang,
-    new_forest,
     next_in_tree,
     push,
 )
 from verifier.solvers.kernels.lanes import borrowed
-from verifier.solvers.kernels.wide import assign, negate, sign, swap
+from verifier.solvers.kernels.wide import assign, sign
 
 LOWER = 0
 UPPER = 1
@@ -59,7 +58,7 @@ def relabel(nodes: Array, labels: Array, arcs: Arcs, node: int, to: int) -> None
 def merge_or_raise(nodes: Array, labels: Array, amounts: Array, arcs: Arcs, root: int) -> int:
     """Walk the nodes that share the root's label, raising each that has no arc down, until one
     has. Return the lowest label at which a strong root may now be waiting."""
-    label = nodes[root, LABEL]
+    label = int(nodes[root, LABEL])
     node = root
     while node != NONE:
         if label > 0 and nodes[node, NEXT_ARC] != NONE:
@@ -67,26 +66,25 @@ def merge_or_raise(nodes: Array, labels: Array, amounts: Array, arcs: Arcs, root
             if head != NONE:
                 hang(nodes, amounts, node, head)
                 return push(nodes, labels, amounts, root)
-        following = first_with_label(nodes, nodes[node, FIRST_CHILD], label)
+        following = first_with_label(nodes, int(nodes[node, FIRST_CHILD]), label)
         while following == NONE:
             relabel(nodes, labels, arcs, node, label + 1)
             if node == root:
                 break
-            following = first_with_label(nodes, nodes[node, NEXT_SIBLING], label)
-            node = nodes[node, PARENT]
+            following = first_with_label(nodes, int(nodes[node, NEXT_SIBLING]), label)
+            node = int(nodes[node, PARENT])
         node = following
     enqueue(nodes, labels, root)
-    return int(label)
+    return label
 
 
 def settle(forest: Forest, arcs: Arcs) -> None:
     """Run the algorithm to its end."""
-    nodes, labels, amounts = borrowed(forest)
-    arcs = borrowed(arcs)
+    nodes, labels, amounts = forest
     label = 0
     highest = 1
     while label <= highest:
-        root = labels[label, HEAD]
+        root = int(labels[label, HEAD])
         if root == NONE:
             label += 1
             continue
@@ -100,38 +98,57 @@ def settle(forest: Forest, arcs: Arcs) -> None:
             label = min(label, merge_or_raise(nodes, labels, amounts, arcs, root))
 
 
-def pseudoflow_cut(
-    graph: Graph, members: Array, amounts: Array, scratch: Array, ends: Array, flows: Array
-) -> Array:
-    size = len(members)
-    positives = 0
+def plant(forest: Forest, arcs: Arcs, amounts: Array, first: int, size: int) -> None:
+    """One tree for each node of a block, with the label 1 if it is strong and 0 if not."""
+    nodes, labels, excess = forest
+    for label in range(size + 3):
+        labels[label, HEAD] = NONE
+        labels[label, POPULATION] = 0
+    strong = 0
     for node in range(size):
-        positives += sign(amounts, node) > 0
-    # Searches start from the positive side, so the order is turned over if that is the larger.
-    mirrored = graph.coordinates.shape[1] > 0 and 2 * positives > size
-    points = members.copy()
-    if mirrored:
-        for node in range(size):
-            points[node] = members[size - 1 - node]
-            negate(amounts, node)
-        for node in range(size // 2):
-            swap(amounts, node, size - 1 - node)
-    nodes, labels = new_forest(amounts)
-    arcs = find_arcs(graph, points, -1 if mirrored else 1, scratch, nodes)
+        assign(excess, node, amounts, first + node)
+        label = 1 if sign(excess, node) > 0 else 0
+        if len(arcs.cells) == 0:
+            place = first + node
+            has_arcs = arcs.starts[place] < arcs.starts[place + 1]
+        else:
+            place = strong if label == 1 else node - strong
+            has_arcs = label == 1
+        strong += label
+        nodes[node, PARENT] = nodes[node, FIRST_CHILD] = NONE
+        nodes[node, UNDER_PARENT] = 0
+        nodes[node, PLACE] = place
+        nodes[node, NEXT_ARC] = 0 if has_arcs else NONE
+        nodes[node, LABEL] = LIFTED if label == 1 and not has_arcs else label
     # Later nodes are higher in the order and have fewer choices, so they go first.
     for node in range(size - 1, -1, -1):
         if nodes[node, LABEL] != LIFTED:
             labels[nodes[node, LABEL], POPULATION] += 1
         if nodes[node, LABEL] == 1:
             enqueue(nodes, labels, node)
-    settle(Forest(nodes, labels, amounts), arcs)
-    chosen = np.empty(size, np.bool_)
+
+
+def harvest(forest: Forest, members: Array, into: Cut, first: int, size: int) -> None:
+    nodes, _, amounts = forest
     for node in range(size):
-        row = size - 1 - node if mirrored else node
-        chosen[row] = (nodes[node, LABEL] == LIFTED) != mirrored
-        parent = node if nodes[node, PARENT] == NONE else nodes[node, PARENT]
-        side = LOWER if (nodes[node, UNDER_PARENT] == 1) != mirrored else UPPER
-        ends[row, side] = points[node]
-        ends[row, 1 - side] = points[parent]
-        assign(flows, row, amounts, node)
-    return chosen
+        place = first + node
+        into.chosen[place] = nodes[node, LABEL] == LIFTED
+        parent = node if nodes[node, PARENT] == NONE else int(nodes[node, PARENT])
+        side = LOWER if nodes[node, UNDER_PARENT] == 1 else UPPER
+        into.ends[place, side] = members[place]
+        into.ends[place, 1 - side] = members[first + parent]
+        assign(into.flows, place, amounts, node)
+
+
+def pseudoflow_cuts(blocks: Blocks, arcs: Arcs, forest: Forest, into: Cut) -> None:
+    """`forest` is scratch space for the largest block."""
+    members, spans, amounts = borrowed(blocks)
+    arcs = borrowed(arcs)
+    forest = borrowed(forest)
+    into = borrowed(into)
+    for block in range(len(spans)):
+        first = spans[block, START]
+        size = spans[block, END] - first
+        plant(forest, arcs, amounts, first, size)
+        settle(forest, arcs)
+        harvest(forest, members, into, first, size)

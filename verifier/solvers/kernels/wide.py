@@ -10,35 +10,44 @@ LIMB_BITS = 31
 LIMB_MASK = (1 << LIMB_BITS) - 1
 
 
-def sign(numbers: Array, row: int) -> int:
-    top = numbers.shape[1] - 1
-    if numbers[row, top] < 0:
-        return -1
-    for limb in range(top + 1):
-        if numbers[row, limb] != 0:
-            return 1
+def top_limb(numbers: Array) -> int:
+    return int(numbers.shape[1] - 1)
+
+
+def only_limb(numbers: Array) -> int:
+    """Takes the place of `top_limb` in code compiled for one limb, whose loops then fold away."""
     return 0
 
 
+def sign(numbers: Array, row: int) -> int:
+    top = top_limb(numbers)
+    bits = 0
+    for limb in range(top + 1):
+        bits |= numbers[row, limb]
+    if numbers[row, top] < 0:
+        return -1
+    return 1 if bits != 0 else 0
+
+
 def is_less(numbers: Array, row: int, other: int) -> bool:
-    limb = numbers.shape[1] - 1
+    limb = top_limb(numbers)
     while limb > 0 and numbers[row, limb] == numbers[other, limb]:
         limb -= 1
     return bool(numbers[row, limb] < numbers[other, limb])
 
 
 def clear(numbers: Array, row: int) -> None:
-    for limb in range(numbers.shape[1]):
+    for limb in range(top_limb(numbers) + 1):
         numbers[row, limb] = 0
 
 
 def assign(numbers: Array, row: int, source: Array, other: int) -> None:
-    for limb in range(numbers.shape[1]):
+    for limb in range(top_limb(numbers) + 1):
         numbers[row, limb] = source[other, limb]
 
 
 def swap(numbers: Array, row: int, other: int) -> None:
-    for limb in range(numbers.shape[1]):
+    for limb in range(top_limb(numbers) + 1):
         numbers[row, limb], numbers[other, limb] = numbers[other, limb], numbers[row, limb]
 
 
@@ -48,7 +57,7 @@ def negate(numbers: Array, row: int) -> None:
 
 def add(numbers: Array, row: int, source: Array, other: int, factor: int) -> None:
     """numbers[row] += factor * source[other], for a factor of one limb."""
-    top = numbers.shape[1] - 1
+    top = top_limb(numbers)
     carry = 0
     for limb in range(top):
         total = numbers[row, limb] + factor * source[other, limb] + carry
@@ -62,7 +71,7 @@ def add_product(
 ) -> None:
     """numbers[row] += factor * left[first] * right[second], for non-negative operands and a factor
     of 1 or -1. The product must fit in a row, so the limbs that this leaves out are zero."""
-    top = numbers.shape[1] - 1
+    top = top_limb(numbers)
     for shift in range(top + 1):
         digit = factor * right[second, shift]
         carry = 0
