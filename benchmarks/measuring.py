@@ -1,11 +1,14 @@
 """Timing helpers shared by the benchmarks."""
 
+import os
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
+from unittest.mock import patch
 
 # A child's peak memory starts at its parent's, so a small process stands in between.
 _LAUNCHER = """
@@ -62,6 +65,13 @@ def command_seconds(*arguments, repeats=1, **options):
     """The least wall time of a whole command, and what it printed."""
     best = min(measured_command(*arguments, **options) for _ in range(repeats))
     return best.seconds, best.printed
+
+
+@contextmanager
+def nothing_compiled():
+    """For the processes that start within."""
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, NUMBA_CACHE_DIR=cache):
+        yield
 
 
 def row(*cells):

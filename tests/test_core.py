@@ -11,6 +11,7 @@ from verifier import Distribution, InputError, Loss, Poset, Preorder, Sample, st
 from verifier.core.columns import exact_column
 from verifier.core.exact import rational
 from verifier.core.json_values import from_json, to_json
+from verifier.core.ranks import dense_ranks
 
 NAN = float("nan")
 
@@ -96,3 +97,19 @@ def test_stochastic_dominance_is_partial():
     assert not spread.dominates(middle)
     assert not middle.dominates(spread)
     assert middle.dominates(Distribution([0.5, 0.5, 0]))
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [0.0, -0.0, 5e-324, -5e-324, 1.5, -1.5, float("inf"), float("-inf")],
+        [1 + step * 2**-52 for step in range(9)] + [-1 - step * 2**-52 for step in range(9)],
+        [-3, 0, 1, 700],
+        [2**63 - 1, 2**63 - 5],
+        [-(2**63), 0, 2**63 - 1],
+    ],
+)
+def test_a_long_column_is_ranked_as_a_short_one_is(values):
+    column = np.random.default_rng(0).choice(values, 3_000)
+    expected = list(map(sorted(set(values)).index, column.tolist()))
+    assert dense_ranks(column).tolist() == expected

@@ -77,7 +77,8 @@ def test_the_listed_pairs_are_those_of_the_definition(monkeypatch, rows, steps, 
     points = rng.integers(0, levels, (rows, 4), dtype=np.int32)
     lows = rng.integers(-1, 9, rows)
     highs = lows + rng.integers(0, 2, rows)
-    lower, upper = pairs.violating_pairs(points, pairs.Stakes(highs, lows), np.arange(rows))
+    stakes = pairs.Stakes(highs, lows)
+    lower, upper = pairs.violating_pairs(points, stakes, np.arange(rows, dtype=np.int32)).T
     expected = (points[:, None] <= points).all(axis=2) & (highs[:, None] > lows)
     assert np.array_equal(np.sort(lower * rows + upper), np.flatnonzero(expected))
 

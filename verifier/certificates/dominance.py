@@ -5,10 +5,10 @@ from functools import cached_property
 import numpy as np
 
 from verifier.core.certificate import Flow
-from verifier.core.columns import dense_ranks
 from verifier.core.errors import require
 from verifier.core.exact import Array, with_headroom
 from verifier.core.order import Points, Preorder
+from verifier.core.ranks import dense_ranks
 
 _COLUMNS_AT_ONCE = 4_096
 _ROUNDED_VALUES = 256

@@ -4,8 +4,9 @@ import numpy as np
 
 from verifier.certificates.dominance import Dominance
 from verifier.conformance.judging import Rules
-from verifier.core.columns import Features, dense_ranks
+from verifier.core.columns import Features
 from verifier.core.exact import Array
+from verifier.core.ranks import dense_ranks
 from verifier.solvers.extension import extensions
 
 # Up to here it is fastest to compare every pair.

@@ -18,11 +18,11 @@ from verifier.conformance.ordinal_tables import classes_overlap, is_clearly_sepa
 from verifier.conformance.row_cases import PredictionCase
 from verifier.conformance.stored_input import StoredInput
 from verifier.conformance.supports import Supports
-from verifier.core.columns import dense_ranks
 from verifier.core.errors import require
 from verifier.core.exact import Array
 from verifier.core.json_object import JsonObject
 from verifier.core.loss import MAX_CLASSES
+from verifier.core.ranks import dense_ranks
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

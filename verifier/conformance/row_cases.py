@@ -9,9 +9,9 @@ import numpy as np
 from verifier.conformance.case import Arguments, Case
 from verifier.conformance.stored_input import StoredInput
 from verifier.conformance.supports import Supports
-from verifier.core.columns import dense_ranks
 from verifier.core.errors import require
 from verifier.core.exact import Array
+from verifier.core.ranks import dense_ranks
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -20,6 +20,7 @@ from verifier.core.exact import (
     shown,
     with_headroom,
 )
+from verifier.core.ranks import dense_ranks
 
 if TYPE_CHECKING:
     import pandas
@@ -62,15 +63,6 @@ class Features:
     def ranks(self) -> Array:
         """The dense ranks of each column, with shape (rows, columns)."""
         return np.array([dense_ranks(column) for column in self.columns]).T
-
-
-def dense_ranks(column: Array) -> Array:
-    """Each value's place among the distinct values, as int32."""
-    rows = np.argsort(column)
-    ordered = column[rows]
-    ranks = np.zeros(len(column), dtype=np.int32)
-    ranks[rows[1:]] = np.cumsum(ordered[1:] != ordered[:-1], dtype=np.int32)
-    return ranks
 
 
 def is_frame(table: object) -> TypeGuard["pandas.DataFrame"]:
@@ -117,7 +109,9 @@ def number_column(values: Numbers, what: str, size: int | None = None) -> Array:
     if column.dtype.kind == "b":
         return column.astype(np.int16)
     if column.dtype.kind in "iu":
-        return column.astype(integer_type(magnitude(column)))
+        # Where none is negative, one pass finds the highest bit, and so the type.
+        bits = int(np.bitwise_or.reduce(column))
+        return column.astype(integer_type(bits if bits >= 0 else magnitude(column)))
     if column.dtype.kind == "f" and column.itemsize <= 8 and np.isfinite(column).all():
         return column.astype(np.float64)
     exact = [_stored_value(value, f"row {row} of {what}") for row, value in enumerate(column)]

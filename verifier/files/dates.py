@@ -8,9 +8,9 @@ from functools import partial
 
 import numpy as np
 
-from verifier.core.columns import dense_ranks
 from verifier.core.errors import InputError
 from verifier.core.exact import shown
+from verifier.core.ranks import dense_ranks
 
 _DAYS = (
     *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d"),

@@ -11,10 +11,10 @@ from typing import Self, TypeAlias
 
 import numpy as np
 
-from verifier.core.columns import dense_ranks
 from verifier.core.errors import InputError
 from verifier.core.exact import Array, shown
 from verifier.core.names import Places, find_name, folded, name_key
+from verifier.core.ranks import dense_ranks
 from verifier.core.time_limit import seconds_left
 from verifier.files.dates import MONTH_AND_YEAR, date_ranks
 from verifier.files.grid import ReadOptions, Row

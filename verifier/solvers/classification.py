@@ -14,10 +14,9 @@ from verifier.core.exact import Array, Numbers, Ratios, magnitude, with_headroom
 from verifier.core.loss import Loss
 from verifier.core.order import Preorder, read_points
 from verifier.solvers.costs import Costs, read_costs, weighted
-from verifier.solvers.cutters import Cutter
 from verifier.solvers.kernels.blocks import Cut
 from verifier.solvers.nodes import Nodes
-from verifier.solvers.orders import Cutters
+from verifier.solvers.orders import Cutters, Cutting
 from verifier.solvers.pairs import Stakes
 from verifier.solvers.threads import on_threads
 from verifier.solvers.upper_set import STEPS_PER_NODE, best_upper_set, cut_blocks, flow_of
@@ -70,6 +69,7 @@ class _Problem:
         gains = with_headroom(weighted(savings, self.weights.numerators), unit)
         return self.nodes.add_up(gains * unit + side)
 
+    @cached_property
     def stakes(self) -> Stakes:
         """If rows are convex: the last threshold at which a node's gain may be positive, and the
         last at which it must be. Without weight, the tilt alone decides."""
@@ -139,7 +139,9 @@ def isotonic_classification(
     costs = read_costs(exact_column(y, "y", points.size), loss)
     problem = _Problem(Nodes.merge(points), costs, weight_column(weights, points.size))
     if problem.is_convex:
-        solve = partial(_by_thresholds, problem, problem.nodes.order.cutters(problem.stakes))
+        solve = partial(
+            _by_thresholds, problem, problem.nodes.order.cutters(lambda: problem.stakes)
+        )
     else:
         solve = partial(_by_layers, problem)
     least, greatest = on_threads(solve, [LEAST, GREATEST], points.size)
@@ -164,15 +166,15 @@ def _label_values(classes: Ratios) -> Array:
     return exact
 
 
-def _by_thresholds(problem: _Problem, new_cutter: Cutters, side: int) -> _Solution:
+def _by_thresholds(problem: _Problem, cutters: Cutters, side: int) -> _Solution:
     """With convex rows, each threshold is a cut of its own, and the cuts are nested. So positions
     are found one binary digit at a time, by cutting each set of nodes that agree so far."""
     nodes = problem.nodes
     digits = problem.top.bit_length()
-    cutter = new_cutter(nodes.size * digits * STEPS_PER_NODE)
-    positions = np.zeros(nodes.size, np.int16)
+    cutting = cutters(lambda: problem.stakes, nodes.size * digits * STEPS_PER_NODE)
+    positions = np.where(cutting.is_contested, 0, problem.stakes.highs).astype(np.int16)
     for digit in reversed(range(digits)):
-        members, cut = _cut_levels(problem, cutter, side, positions, 1 << digit)
+        members, cut = _cut_levels(problem, cutting, side, positions, 1 << digit)
         positions[members[cut.chosen]] += 1 << digit
 
     def flow() -> Flow:
@@ -182,7 +184,7 @@ def _by_thresholds(problem: _Problem, new_cutter: Cutters, side: int) -> _Soluti
             return _by_layers(problem, side).flow()
         parts = []
         for rise in (0, 1) if problem.top else ():
-            arcs = flow_of(_cut_levels(problem, cutter, side, positions, rise)[1])
+            arcs = flow_of(_cut_levels(problem, cutting, side, positions, rise)[1])
             layers = positions[arcs.lower].astype(np.int64) + rise - 1
             parts.append(_in_layers(arcs, layers, nodes.size))
             if is_spelt_out:
@@ -195,18 +197,19 @@ def _by_thresholds(problem: _Problem, new_cutter: Cutters, side: int) -> _Soluti
 
 
 def _cut_levels(
-    problem: _Problem, cutter: Cutter, side: int, positions: Array, rise: int
+    problem: _Problem, cutting: Cutting, side: int, positions: Array, rise: int
 ) -> tuple[Array, Cut]:
-    """Cut each set of nodes of one position, at the threshold that is `rise` over it, if there is
-    one. Returns the nodes in the order that the cut has them."""
+    """Cut each set of contested nodes of one position, at the threshold that is `rise` over it, if
+    there is one. Returns the nodes in the order that the cut has them."""
     nodes = problem.nodes
     thresholds = positions + rise
-    ordered = np.argsort(thresholds, kind="stable")
-    bounds = np.searchsorted(thresholds, np.arange(1, problem.top + 2), sorter=ordered)
+    contested = np.flatnonzero(cutting.is_contested)
+    ordered = contested[np.argsort(thresholds[contested], kind="stable")]
+    bounds = np.searchsorted(thresholds[ordered], np.arange(1, problem.top + 2))
     members = ordered[bounds[0] : bounds[-1]]
     spans = np.column_stack([bounds[:-1], bounds[1:]])[np.diff(bounds) > 0] - bounds[0]
     gains = problem.gains(nodes.spread(thresholds.clip(1, problem.top)), side)
-    return members, cut_blocks(cutter, members, spans, gains[members])
+    return members, cut_blocks(cutting.cutter, members, spans, gains[members])
 
 
 def _in_layers(arcs: Flow, layers: Array | np.int64, size: int) -> Flow:

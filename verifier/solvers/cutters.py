@@ -5,13 +5,15 @@ A cutter serves one problem. The blocks of each later call lie within those of t
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple, Protocol
+from itertools import compress
+from typing import Protocol
 
 import numpy as np
 
 from verifier.core.exact import Array
 from verifier.core.time_limit import seconds_left
 from verifier.solvers.compilation import fastest
+from verifier.solvers.graph import Graph, graph_of, graph_without_arcs
 from verifier.solvers.index import build_index, with_tags
 from verifier.solvers.kernels.arcs import Arcs, arcs_within
 from verifier.solvers.kernels.blocks import END, START, Blocks, Cut
@@ -73,25 +75,6 @@ class PlaneCutter:
         sweep = fastest(plane_cuts, self._steps, blocks.amounts.shape[1])
         self._steps = 0
         sweep(blocks, into, (self._heights, words, self._starts, place_at, reach))
-
-
-class Graph(NamedTuple):
-    """Node v has an arc up to each of `above[reach[v, START] : reach[v, END]]`."""
-
-    reach: Array
-    above: Array
-
-    def with_arcs(self, lower: Array, upper: Array) -> "Graph":
-        """The arcs of one node must come together, and it must have none yet. Shares `reach`."""
-        bounds = np.flatnonzero(np.diff(lower, prepend=-1, append=-1))
-        owners = lower[bounds[:-1]]
-        self.reach[owners, START] = len(self.above) + bounds[:-1]
-        self.reach[owners, END] = len(self.above) + bounds[1:]
-        return Graph(self.reach, np.concatenate([self.above, upper], dtype=np.int32))
-
-
-def graph_without_arcs(size: int) -> Graph:
-    return Graph(np.zeros((size, 2), np.int32), np.zeros(0, np.int32))
 
 
 def _run_pseudoflow(blocks: Blocks, arcs: Arcs, into: Cut, steps: float) -> None:
@@ -163,16 +146,15 @@ class SpaceCutter:
         spans = blocks.spans[~self._is_listed[blocks.members[blocks.spans[:, START]]]]
         groups = [blocks.members[start:end] for start, end in spans.tolist()]
         listing = partial(violating_pairs, self._coordinates, self._stakes)
-        found = []
-        for group, pairs in zip(
-            groups, on_threads(listing, groups, len(blocks.members)), strict=True
-        ):
-            if pairs is not None:
-                self._is_listed[group] = True
-                found.append(pairs)
+        listings = on_threads(listing, groups, len(blocks.members))
+        found = [pairs for pairs in listings if pairs is not None]
         if found:
-            lower, upper = map(np.concatenate, zip(*found, strict=True))
-            self._listed.graph = self._listed.graph.with_arcs(lower, upper)
+            nodes = np.concatenate(
+                list(compress(groups, (pairs is not None for pairs in listings)))
+            )
+            self._is_listed[nodes] = True
+            more, _ = graph_of(np.concatenate(found), self._stakes)
+            self._listed.graph = self._listed.graph.joined(more, nodes)
 
     def _cut_by_index(self, blocks: Blocks, span: slice, into: Cut) -> None:
         members = blocks.members[span]

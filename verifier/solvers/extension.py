@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from verifier.core.columns import Features, dense_ranks
+from verifier.core.columns import Features
 from verifier.core.exact import Array
+from verifier.core.ranks import dense_ranks
 from verifier.solvers.compilation import fastest
 from verifier.solvers.index import build_index, with_tags
 from verifier.solvers.kernels.distance import distances_to_region

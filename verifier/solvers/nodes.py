@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from verifier.core.certificate import Flow
-from verifier.core.columns import dense_ranks
 from verifier.core.exact import Array, with_headroom
 from verifier.core.order import Points, Preorder
+from verifier.core.ranks import dense_ranks
 from verifier.solvers.orders import Edges, Order, Plane, Space
 from verifier.solvers.pairs import Stakes
 
@@ -54,9 +54,12 @@ class Nodes:
 
     def stakes(self, highs: Array, lows: Array) -> Stakes:
         """From those of the rows."""
-        stakes = Stakes(np.full(self.size, highs.min()), np.full(self.size, lows.max()))
-        np.maximum.at(stakes.highs, self.of_row, highs)
-        np.minimum.at(stakes.lows, self.of_row, lows)
+        stakes = Stakes(np.empty(self.size, np.int32), np.empty(self.size, np.int32))
+        stakes.highs[self.of_row] = highs
+        stakes.lows[self.of_row] = lows
+        if self.size < len(self.of_row):
+            np.maximum.at(stakes.highs, self.of_row, highs.astype(np.int32))
+            np.minimum.at(stakes.lows, self.of_row, lows.astype(np.int32))
         return stakes
 
     def layered(self, layers: int) -> Order:
@@ -112,10 +115,12 @@ def z_order(ranks: Array) -> Array:
     bits = min(30 // width, -(-len(ranks).bit_length() // width))
     cells = np.arange(1 << bits)
     spread = np.sum([(cells >> bit & 1) << bit * width for bit in range(bits)], axis=0)
+    firsts = np.arange(len(cells) + 1)
     key = np.zeros(len(ranks), dtype=np.int64)
     for axis, column in enumerate(ranks.T[:width]):
         levels = int(column.max()) + 1
-        key |= (spread << axis)[(np.arange(levels) << bits) // levels][column]
+        widths = np.diff(-(-firsts * levels >> bits))
+        key |= np.repeat(spread << axis, widths).take(column)
     return key
 
 

@@ -3,23 +3,30 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from verifier.core.columns import dense_ranks
 from verifier.core.exact import Array
-from verifier.solvers.cutters import (
-    Cutter,
-    ListCutter,
-    PlaneCutter,
-    SpaceCutter,
-    graph_without_arcs,
-)
-from verifier.solvers.pairs import Stakes, violating_pairs
+from verifier.core.ranks import dense_ranks
+from verifier.solvers.cutters import Cutter, ListCutter, PlaneCutter, SpaceCutter
+from verifier.solvers.graph import graph_of
+from verifier.solvers.pairs import Pairs, Stakes, violating_pairs
 
-# Gives a new cutter for a problem, from the steps of plain Python that all its cuts would take.
-Cutters: TypeAlias = Callable[[float], Cutter]
+# Stakes are found only if the order can make use of them.
+FindStakes: TypeAlias = Callable[[], Stakes]
+
+
+class Cutting(NamedTuple):
+    """For one problem. A node that is not contested is in no pair that a cut can need, so it takes
+    the value that it would take alone."""
+
+    cutter: Cutter
+    is_contested: Array
+
+
+# From a problem's own stakes, and the steps of plain Python that all its cuts would take.
+Cutters: TypeAlias = Callable[[FindStakes, float], Cutting]
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,21 +35,20 @@ class Space:
 
     coordinates: Array
 
-    def cutters(self, find_stakes: Callable[[], Stakes]) -> Cutters:
-        """For problems that share their stakes, and so their pairs."""
-        stakes = find_stakes()
-        size = len(self.coordinates)
-        pairs = violating_pairs(self.coordinates, stakes, np.arange(size, dtype=np.int32))
+    def cutters(self, find_stakes: FindStakes) -> Cutters:
+        """For problems that need no pair beyond those of these stakes."""
+        nodes = np.arange(len(self.coordinates), dtype=np.int32)
+        return partial(self._cutting, violating_pairs(self.coordinates, find_stakes(), nodes))
+
+    def _cutting(self, pairs: Pairs | None, find_stakes: FindStakes, steps: float) -> Cutting:
         if pairs is None:
-            return partial(SpaceCutter, self.coordinates, stakes)
-        return partial(_among_pairs, size, pairs)
+            cutter = SpaceCutter(self.coordinates, find_stakes(), steps)
+            return Cutting(cutter, np.ones(len(self.coordinates), bool))
+        graph, is_paired = graph_of(pairs, find_stakes())
+        return Cutting(ListCutter(graph, steps * is_paired.mean(), is_transitive=True), is_paired)
 
     def layered(self, layers: int) -> "Space":
         return _stacked(self.coordinates, layers)
-
-
-def _among_pairs(size: int, pairs: tuple[Array, Array], steps: float) -> Cutter:
-    return ListCutter(graph_without_arcs(size).with_arcs(*pairs), steps, is_transitive=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,8 +62,9 @@ class Plane:
         size = len(self.coordinates)
         return dense_ranks(self.coordinates[:, -1].astype(np.int64) * size + np.arange(size))
 
-    def cutters(self, find_stakes: Callable[[], Stakes]) -> Cutters:
-        return partial(PlaneCutter, self._heights)
+    def cutters(self, find_stakes: FindStakes) -> Cutters:
+        heights = self._heights
+        return lambda _, steps: Cutting(PlaneCutter(heights, steps), np.ones(len(heights), bool))
 
     def layered(self, layers: int) -> Space:
         return _stacked(self.coordinates, layers)
@@ -75,12 +82,16 @@ class Edges:
     size: int
     edges: Array
 
-    def cutters(self, find_stakes: Callable[[], Stakes]) -> Cutters:
-        arcs = self.edges[self.edges[:, 0] != self.edges[:, 1]]
-        lower, upper = arcs[np.argsort(arcs[:, 0], kind="stable")].T
-        return lambda steps: ListCutter(
-            graph_without_arcs(self.size).with_arcs(lower, upper), steps, is_transitive=False
+    def cutters(self, find_stakes: FindStakes) -> Cutters:
+        return lambda _, steps: self._cutting(steps)
+
+    def _cutting(self, steps: float) -> Cutting:
+        """An edge may be a step on the way between a pair, so every one is kept."""
+        arcs = self.edges[self.edges[:, 0] != self.edges[:, 1]].astype(np.int32, order="C")
+        graph, _ = graph_of(
+            arcs, Stakes(np.ones(self.size, np.int32), np.zeros(self.size, np.int32))
         )
+        return Cutting(ListCutter(graph, steps, is_transitive=False), np.ones(self.size, bool))
 
     def layered(self, layers: int) -> "Edges":
         offsets = np.arange(layers)[:, None, None] * self.size

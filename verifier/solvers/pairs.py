@@ -1,6 +1,6 @@
 """The comparable pairs that a problem can need as arcs, where they are few enough to list."""
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from verifier.solvers.kernels.lanes import LANES
 from verifier.solvers.kernels.pairs import (
     BATCH,
     BUCKETS,
-    QUERY_SHIFT,
     TILE,
     Batches,
     fill_sets,
@@ -21,47 +20,48 @@ from verifier.solvers.kernels.pairs import (
 LISTED_PER_NODE = 48
 # A trial on one node in this many tells, at little cost, when there are far too many.
 _THINNING = 8
+_WORTH_A_TRIAL = 8 * BATCH
 _BANDS = 8
+
+# Rows (lower, upper) of int32.
+Pairs: TypeAlias = Array
 
 
 class Stakes(NamedTuple):
-    """Whole numbers for each node, such that u can have excess in a cut in which v has none only
+    """An int32 for each node, such that u can have excess in a cut in which v has none only
     if `highs[u] > lows[v]`. For labels, they are the node's greatest and least."""
 
     highs: Array
     lows: Array
 
 
-def violating_pairs(
-    coordinates: Array, stakes: Stakes, members: Array
-) -> tuple[Array, Array] | None:
-    """The pairs of members (u, v) with u ⪯ v and `highs[u] > lows[v]`, those of one u together.
-    `None` if they are too many."""
+def violating_pairs(coordinates: Array, stakes: Stakes, members: Array) -> Pairs | None:
+    """The pairs of members (u, v) with u ⪯ v and `highs[u] > lows[v]`; `None` if too many."""
     most = LISTED_PER_NODE * len(members)
-    if len(members) > BATCH:
+    if len(members) > _WORTH_A_TRIAL:
         trial = _pairs_among(coordinates, stakes, members[::_THINNING], most // _THINNING**2)
         if trial is None:
             return None
     return _pairs_among(coordinates, stakes, members, 2 * most)
 
 
-def _pairs_among(
-    coordinates: Array, stakes: Stakes, members: Array, most: int
-) -> tuple[Array, Array] | None:
+def _pairs_among(coordinates: Array, stakes: Stakes, members: Array, most: int) -> Pairs | None:
     highs = stakes.highs[members]
     lows = stakes.lows[members]
     lower = _in_bands(members, highs, highs > lows.min())
     upper = _in_bands(members, lows, lows < highs.max())
+    pairs = np.empty((most + BATCH, 2), np.int32)
     if len(lower) == 0:
-        return lower, upper
+        return pairs[:0]
     # The stakes are compared as one more coordinate.
     queries = _with_column(coordinates, lower, 1 - stakes.highs[lower])
     points = _with_column(coordinates, upper, -stakes.lows[upper])
-    pairs = _dominating_pairs(queries, points, most)
-    if pairs is None:
-        return None
-    pairs.sort()
-    return lower[pairs >> QUERY_SHIFT], upper[pairs & (1 << QUERY_SHIFT) - 1]
+    steps = len(points) / 2
+    floors = np.minimum.reduceat(queries, np.arange(0, len(queries), TILE))
+    scratch = (np.empty(points.shape[1], np.int32), np.empty(LANES, np.uint32))
+    search = fastest(list_pairs, steps)
+    count = search(_batches(points, steps), (lower, upper, pairs), (queries, floors, *scratch))
+    return None if count < 0 else pairs[:count]
 
 
 def _in_bands(members: Array, stakes: Array, is_kept: Array) -> Array:
@@ -79,17 +79,6 @@ def _with_column(coordinates: Array, nodes: Array, column: Array) -> Array:
     table[:, :-1] = coordinates.take(nodes, axis=0)
     table[:, -1] = column
     return table
-
-
-def _dominating_pairs(queries: Array, points: Array, most: int) -> Array | None:
-    steps = len(points) / 2
-    batches = _batches(points, steps)
-    floors = np.minimum.reduceat(queries, np.arange(0, len(queries), TILE))
-    rows = np.empty(points.shape[1], np.int32)
-    pairs = np.empty(most + BATCH, np.int64)
-    arrays = (queries, floors, rows, np.empty(LANES, np.uint32), pairs)
-    count = fastest(list_pairs, steps)(batches, arrays)
-    return None if count < 0 else pairs[:count]
 
 
 def _batches(points: Array, steps: float) -> Batches:

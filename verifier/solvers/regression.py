@@ -3,22 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 import numpy as np
 
 from verifier.core.certificate import Flow, RegressionCertificate
-from verifier.core.columns import compact_column, dense_ranks, weight_column
+from verifier.core.columns import compact_column, weight_column
 from verifier.core.errors import InputError
 from verifier.core.exact import Array, Numbers, Ratios, magnitude, with_headroom
 from verifier.core.order import Preorder, read_points
+from verifier.core.ranks import dense_ranks
 from verifier.solvers.compilation import fastest
 from verifier.solvers.cutters import Cutter, new_cut
 from verifier.solvers.kernels.blocks import Blocks, Cut, move_chosen_last, weigh_against_means
 from verifier.solvers.kernels.chain import pool_adjacent_violators, pool_in_two_passes
 from verifier.solvers.limbs import limb_count, to_limbs
 from verifier.solvers.nodes import Nodes, grouped_sums
-from verifier.solvers.orders import Cutters
+from verifier.solvers.orders import Cutters, Cutting, FindStakes
 from verifier.solvers.pairs import Stakes
 from verifier.solvers.threads import on_threads
 from verifier.solvers.upper_set import flow_of
@@ -28,7 +29,7 @@ _EXACT_IN_FLOAT = 1 << 53
 
 @dataclass(frozen=True, eq=False)
 class Levels:
-    """The level sets from the lowest up, with the weighted sum and the weight of each."""
+    """Sets of nodes that share their fit, with the weighted sum and the weight of each."""
 
     # From one value for each level to one for each node.
     spread: Callable[[Array], Array]
@@ -101,20 +102,23 @@ def regress(
     nodes: Nodes, key: Ratios, weights: Ratios, columns: Sequence[Ratios]
 ) -> list[Regression]:
     """The regression of each column of targets. Each is a function of `key` that never falls."""
-    new_cutter = (
-        None if nodes.is_chain else nodes.order.cutters(lambda: _stakes(nodes, key, weights))
-    )
-    return on_threads(partial(_regress_one, nodes, new_cutter, weights), columns, nodes.size)
+    stakes_of = cache(partial(_stakes, nodes, weights))
+    cutters = None if nodes.is_chain else nodes.order.cutters(partial(stakes_of, key))
+
+    def regression_of(targets: Ratios) -> Regression:
+        return _regress_one(nodes, cutters, partial(stakes_of, targets), weights, targets)
+
+    return on_threads(regression_of, columns, nodes.size)
 
 
-def _stakes(nodes: Nodes, key: Ratios, weights: Ratios) -> Stakes:
+def _stakes(nodes: Nodes, weights: Ratios, targets: Ratios) -> Stakes:
     """A row without weight never has excess."""
-    ranks = np.where(weights.numerators == 0, -1, dense_ranks(key.numerators))
+    ranks = np.where(weights.numerators == 0, -1, dense_ranks(targets.numerators))
     return nodes.stakes(ranks, ranks)
 
 
 def _regress_one(
-    nodes: Nodes, new_cutter: Cutters | None, weights: Ratios, targets: Ratios
+    nodes: Nodes, cutters: Cutters | None, find_stakes: FindStakes, weights: Ratios, targets: Ratios
 ) -> Regression:
     values = targets.numerators
     heaviest = magnitude(weights.numerators)
@@ -124,11 +128,12 @@ def _regress_one(
     masses = nodes.add_up(weights.numerators)
     # No weight, excess or flow that the kernels meet is larger than this.
     bound = 2 * magnitude(targets.numerators) * (heaviest * len(values)) ** 2
-    if new_cutter is None:
+    if cutters is None:
         levels = _chain_levels(sums, masses, bound)
     else:
         lowest = int(targets.numerators.min())
-        levels = _order_levels(new_cutter(nodes.size), sums, masses, lowest, bound)
+        cutting = cutters(find_stakes, nodes.size)
+        levels = _order_levels(cutting, find_stakes, sums, masses, lowest, bound)
     return Regression(nodes, targets, weights, levels)
 
 
@@ -151,32 +156,45 @@ def _chain_levels(sums: Array, masses: Array, bound: int) -> Levels:
     return Levels(spread, level_sums, level_masses, flow)
 
 
-def _order_levels(cutter: Cutter, sums: Array, masses: Array, lowest: int, bound: int) -> Levels:
+def _order_levels(
+    cutting: Cutting, find_stakes: FindStakes, sums: Array, masses: Array, lowest: int, bound: int
+) -> Levels:
+    # A node without weight has no value of its own, and needs all the others to find its place.
+    is_cut = cutting.is_contested | (masses == 0).any()
+    members = np.flatnonzero(is_cut).astype(np.int32)
     limbs = limb_count(bound)
     # The wide product takes no negative factor, and a shift of all targets changes no weight.
     shifted = with_headroom(sums, 2) - lowest * with_headroom(masses, 2 * abs(lowest) + 1)
-    of_node, cut = _split_at_means(cutter, to_limbs(shifted, limbs), to_limbs(masses, limbs))
+    wide = (to_limbs(shifted, limbs), to_limbs(masses, limbs))
+    level_of_member, cut = _split_at_means(cutting.cutter, members, *wide)
+    # The other nodes keep their targets, so those of one stake make a level set.
+    keys = np.empty(len(sums), np.int64) if is_cut.all() else find_stakes().highs.astype(np.int64)
+    keys[members] = -1 - level_of_member
+    of_node = dense_ranks(keys)
     count = int(of_node.max()) + 1
     level_sums, level_masses = (grouped_sums(part, of_node, count) for part in (sums, masses))
     return Levels(partial(np.take, indices=of_node), level_sums, level_masses, lambda: flow_of(cut))
 
 
-def _split_at_means(cutter: Cutter, sums: Array, masses: Array) -> tuple[Array, Cut]:
-    """Each node's level set, numbered from the lowest value up, and the cuts that prove it.
+def _split_at_means(
+    cutter: Cutter, members: Array, sums: Array, masses: Array
+) -> tuple[Array, Cut]:
+    """Put `members` in the order of their fits. Returns the level set at each place, and the cuts
+    that prove it.
 
     A block is a level set when no upper set of it lies over its mean.
     """
-    size, limbs = sums.shape
+    size = len(members)
+    limbs = sums.shape[1]
     weigh = fastest(weigh_against_means, size, limbs)
     separate = fastest(move_chosen_last, size)
-    members = np.arange(size, dtype=np.int32)
     spare = np.empty_like(members)
-    amounts = np.empty_like(sums)
+    amounts = np.empty((size, limbs), np.int64)
     totals = np.empty((2, limbs), np.int64)
     cut = new_cut(size, limbs)
     starts_a_level = np.zeros(size, bool)
     spans = np.array([[0, size]])
-    while len(spans):
+    while size and len(spans):
         blocks = Blocks(members, spans, amounts)
         weigh(blocks, (sums, masses, totals))
         cutter.cut(blocks, cut)
@@ -186,6 +204,4 @@ def _split_at_means(cutter: Cutter, sums: Array, masses: Array) -> tuple[Array, 
         is_split = (starts < middles) & (middles < ends)
         starts_a_level[middles[is_split]] = True
         spans = np.column_stack([starts, middles, middles, ends])[is_split].reshape(-1, 2)
-    level_of = np.empty(size, np.int64)
-    level_of[members] = np.cumsum(starts_a_level)
-    return level_of, cut
+    return np.cumsum(starts_a_level), cut

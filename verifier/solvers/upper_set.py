@@ -1,5 +1,7 @@
 """Cuts on arrays of ordinary integers."""
 
+from functools import partial
+
 import numpy as np
 
 from verifier.core.certificate import Flow
@@ -29,8 +31,8 @@ def flow_of(cut: Cut) -> Flow:
 def best_upper_set(order: Order, gains: Array) -> tuple[Array, Flow]:
     """Which nodes form an upper set of greatest gain, and the flow that proves it."""
     has_excess = (gains > 0).astype(np.int32)
-    new_cutter = order.cutters(lambda: Stakes(has_excess, has_excess))
+    find_stakes = partial(Stakes, has_excess, has_excess)
     size = len(gains)
-    cutter = new_cutter(size * STEPS_PER_NODE)
+    cutter, _ = order.cutters(find_stakes)(find_stakes, size * STEPS_PER_NODE)
     found = cut_blocks(cutter, np.arange(size), np.array([[0, size]]), gains)
     return found.chosen, flow_of(found)

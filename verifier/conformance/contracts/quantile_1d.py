@@ -18,9 +18,9 @@ from verifier.conformance.order_rules import fit_rules
 from verifier.conformance.row_cases import RowsCase
 from verifier.conformance.stored_input import StoredInput
 from verifier.conformance.supports import Supports
-from verifier.core.columns import dense_ranks
 from verifier.core.errors import require
 from verifier.core.exact import Array, Ratios
+from verifier.core.ranks import dense_ranks
 from verifier.reference.pinball import QuantileProblem, Row
 
 _MEDIAN = 0.5

@@ -15,9 +15,9 @@ from verifier.conformance.order_rules import are_close, fit_rules
 from verifier.conformance.row_cases import RowsCase
 from verifier.conformance.row_inputs import RowInputs
 from verifier.conformance.stored_input import StoredInput
-from verifier.core.columns import dense_ranks
 from verifier.core.errors import require
 from verifier.core.exact import Array
+from verifier.core.ranks import dense_ranks
 from verifier.solvers.regression import isotonic_regression
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from verifier.core.exact import Array
-from verifier.solvers.kernels.blocks import END, START, Blocks
+from verifier.solvers.kernels.blocks import END, LOWER, START, UPPER, Blocks
 from verifier.solvers.kernels.forest import LABEL, LIFTED, NEXT_ARC, NONE, PLACE
 from verifier.solvers.kernels.index import first_match, set_tag
 from verifier.solvers.kernels.lanes import borrowed
@@ -27,6 +27,28 @@ class Arcs(NamedTuple):
     heads: Array
     queries: Array
     pending: Array
+
+
+def arrange_arcs(arrays: tuple[Array, Array, Array, Array, Array, Array]) -> int:
+    """Sort the pairs (u, v) with `highs[u] > lows[v]` by u, into a graph as `arcs_within` takes it,
+    and return their number. `reach` starts as 0 everywhere."""
+    pairs, highs, lows, reach, above, is_paired = borrowed(arrays)
+    for pair in range(len(pairs)):
+        lower = pairs[pair, LOWER]
+        reach[lower, START] += highs[lower] > lows[pairs[pair, UPPER]]
+    count = 0
+    for node in range(len(reach)):
+        arcs = reach[node, START]
+        reach[node, START] = reach[node, END] = count
+        count += arcs
+    for pair in range(len(pairs)):
+        lower = pairs[pair, LOWER]
+        upper = pairs[pair, UPPER]
+        if highs[lower] > lows[upper]:
+            above[reach[lower, END]] = upper
+            reach[lower, END] += 1
+            is_paired[lower] = is_paired[upper] = True
+    return count
 
 
 def arcs_within(

@@ -9,6 +9,10 @@ from verifier.solvers.kernels.wide import add, add_product, clear
 START = 0
 END = 1
 
+# The ends of an arc.
+LOWER = 0
+UPPER = 1
+
 _SUM = 0
 _MASS = 1
 

@@ -8,6 +8,7 @@ bucket up. What is in the query's set on every axis is a candidate, which is the
 from typing import NamedTuple
 
 from verifier.core.exact import Array
+from verifier.solvers.kernels.blocks import LOWER, UPPER
 from verifier.solvers.kernels.lanes import (
     LANE_BITS,
     LANES,
@@ -21,7 +22,6 @@ BATCH = LANES * LANES
 BUCKETS = 64
 # Queries that lie close together pass over a batch together.
 TILE = 32
-QUERY_SHIFT = 32
 _WORD = (1 << LANES) - 1
 
 
@@ -55,11 +55,14 @@ def is_under(lower: Array, row: int, upper: Array, other: int) -> bool:
     return above == 0
 
 
-def list_pairs(batches: Batches, arrays: tuple[Array, Array, Array, Array, Array]) -> int:
-    """Write `query << QUERY_SHIFT | point` into `pairs`. Return how many there are, or -1 if they
+def list_pairs(
+    batches: Batches, ends: tuple[Array, Array, Array], arrays: tuple[Array, Array, Array, Array]
+) -> int:
+    """Write rows `(lower[query], upper[point])` into `pairs`. Return their number, or -1 if they
     may not fit. `floors` has each tile's lower corner; `rows` and `common` are scratch space."""
     points, bottoms, tops, shifts, sets = borrowed(batches)
-    queries, floors, rows, common, pairs = borrowed(arrays)
+    lower, upper, pairs = borrowed(ends)
+    queries, floors, rows, common = borrowed(arrays)
     width = points.shape[1]
     count = 0
     for batch in range(len(tops)):
@@ -82,6 +85,7 @@ def list_pairs(batches: Batches, arrays: tuple[Array, Array, Array, Array, Array
                     while word != 0:
                         point = batch * BATCH + lane * LANES + lowest_lane(word)
                         word &= word - 1
-                        pairs[count] = query << QUERY_SHIFT | point
+                        pairs[count, LOWER] = lower[query]
+                        pairs[count, UPPER] = upper[point]
                         count += is_under(queries, query, points, point)
     return count

@@ -8,7 +8,7 @@ levels like the dominance index, which begin at `starts`. It is left empty.
 from typing import TypeAlias
 
 from verifier.core.exact import Array
-from verifier.solvers.kernels.blocks import END, START, Blocks, Cut
+from verifier.solvers.kernels.blocks import END, LOWER, START, UPPER, Blocks, Cut
 from verifier.solvers.kernels.lanes import LANE_BITS, LAST_LANE, borrowed, lowest_lane
 from verifier.solvers.kernels.wide import add, assign, clear, is_less, negate, sign
 
@@ -53,8 +53,8 @@ def sweep_leftwards(blocks: Blocks, block: int, into: Cut, plane: Plane) -> None
     heights, words, starts, place_at, reach = plane
     for place in range(spans[block, END] - 1, spans[block, START] - 1, -1):
         point = members[place]
-        ends[place, 0] = point
-        ends[place, 1] = point
+        ends[place, LOWER] = point
+        ends[place, UPPER] = point
         reach[place] = heights[point]
         clear(flows, place)
         if sign(amounts, place) < 0:
@@ -71,8 +71,8 @@ def sweep_leftwards(blocks: Blocks, block: int, into: Cut, plane: Plane) -> None
             reach[place] = height
             # The arc is stored with whichever end it uses up.
             spent, kept = (place, other) if is_less(amounts, place, other) else (other, place)
-            ends[spent, 0] = point
-            ends[spent, 1] = members[other]
+            ends[spent, LOWER] = point
+            ends[spent, UPPER] = members[other]
             assign(flows, spent, amounts, spent)
             add(amounts, kept, amounts, spent, -1)
             clear(amounts, spent)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from verifier.core.exact import Array
 from verifier.solvers.kernels.arcs import Arcs, next_head, retag
-from verifier.solvers.kernels.blocks import END, START, Blocks, Cut
+from verifier.solvers.kernels.blocks import END, LOWER, START, UPPER, Blocks, Cut
 from verifier.solvers.kernels.forest import (
     FIRST_CHILD,
     HEAD,
@@ -34,9 +34,6 @@ from verifier.solvers.kernels.forest import (
 )
 from verifier.solvers.kernels.lanes import borrowed
 from verifier.solvers.kernels.wide import assign, sign
-
-LOWER = 0
-UPPER = 1
 
 
 class Forest(NamedTuple):
