@@ -15,7 +15,7 @@ from verifier.core.loss import Loss
 from verifier.core.order import Preorder, read_points
 from verifier.solvers.costs import Costs, read_costs, weighted
 from verifier.solvers.kernels.blocks import Cut
-from verifier.solvers.nodes import Nodes
+from verifier.solvers.nodes import Nodes, grouped_sums
 from verifier.solvers.orders import Cutters, Cutting
 from verifier.solvers.pairs import Stakes
 from verifier.solvers.threads import on_threads
@@ -59,15 +59,15 @@ class _Problem:
         later = weighted(self.savings[:, 1:], gaps[:-1])
         return bool((earlier >= later).all())
 
-    def gains(self, thresholds: Array | int, side: int) -> Array:
-        """Each node's savings at its rows' threshold, tilted so that one optimum beats all others.
+    def gains(self, rows: Array, thresholds: Array | int, side: int) -> Array:
+        """Each node's savings at these rows' thresholds, tilted so that one optimum beats all others.
 
         The tilts of all rows and thresholds add up to less than one unit of loss.
         """
         unit = len(self.costs.positions) * self.top + 1
-        savings = self.savings.take(self.costs.positions * self.top + thresholds - 1)
-        gains = with_headroom(weighted(savings, self.weights.numerators), unit)
-        return self.nodes.add_up(gains * unit + side)
+        savings = self.savings.take(self.costs.positions[rows] * self.top + thresholds - 1)
+        gains = with_headroom(weighted(savings, self.weights.numerators[rows]), unit)
+        return grouped_sums(gains * unit + side, self.nodes.of_row[rows], self.nodes.size)
 
     @cached_property
     def stakes(self) -> Stakes:
@@ -208,7 +208,8 @@ def _cut_levels(
     bounds = np.searchsorted(thresholds[ordered], np.arange(1, problem.top + 2))
     members = ordered[bounds[0] : bounds[-1]]
     spans = np.column_stack([bounds[:-1], bounds[1:]])[np.diff(bounds) > 0] - bounds[0]
-    gains = problem.gains(nodes.spread(thresholds.clip(1, problem.top)), side)
+    rows = np.flatnonzero(nodes.spread(cutting.is_contested))
+    gains = problem.gains(rows, thresholds[nodes.of_row[rows]].clip(1, problem.top), side)
     return members, cut_blocks(cutting.cutter, members, spans, gains[members])
 
 
@@ -226,6 +227,7 @@ def _by_layers(problem: _Problem, side: int) -> _Solution:
             f"a loss whose rows are not convex needs rows × classes = {size:,} nodes, "
             f"past the limit of {MAX_LAYERED_NODES:,}"
         )
-    gains = [problem.gains(layer + 1, side) for layer in range(layers)]
+    rows = np.arange(len(nodes.of_row))
+    gains = [problem.gains(rows, layer + 1, side) for layer in range(layers)]
     chosen, flow = best_upper_set(nodes.layered(layers), np.concatenate(gains))
     return _Solution(chosen.reshape(layers, -1).sum(axis=0)[nodes.of_row], lambda: flow)

@@ -11,6 +11,8 @@ from pathlib import Path
 from types import FunctionType
 from typing import NamedTuple, TypeVar, cast
 
+import numpy as np
+
 from verifier.solvers import kernels
 from verifier.solvers.kernels.wide import only_limb, top_limb
 
@@ -20,6 +22,8 @@ Kernel = TypeVar("Kernel", bound=Callable[..., object])
 STEPS_WORTH_COMPILING = 2_000
 # Compiling afresh takes some ten times longer, but only once.
 _COLD_FACTOR = 4
+# Once numba is running, one more kernel loads in a small part of the time.
+_RUNNING_FACTOR = 1 / 40
 
 _SOURCES = Path(kernels.__file__).parent
 
@@ -52,7 +56,7 @@ def fastest(kernel: Kernel, steps: float, limbs: int = 1) -> Kernel:
     variant = _Variant(cast(FunctionType, kernel), limbs == 1)
     _plain_steps[variant] = _plain_steps.get(variant, 0) + steps
     steps = _plain_steps[variant]
-    if steps < STEPS_WORTH_COMPILING:
+    if steps < STEPS_WORTH_COMPILING * (_RUNNING_FACTOR if _entry_points else 1):
         return kernel
     with _one_at_a_time:
         if variant not in _entry_points:
@@ -99,7 +103,8 @@ def _callee(variant: _Variant) -> object:
 
 def _calling_compiled_code(variant: _Variant) -> FunctionType:
     kernel, is_for_one_limb = variant
-    namespace = dict(kernel.__globals__)
+    # numba's own `int` keeps an int32 narrow, and compiles its callees once more for that.
+    namespace = {**kernel.__globals__, "int": np.int64}
     for name in kernel.__code__.co_names:
         callee = namespace.get(name)
         if callee is top_limb and is_for_one_limb:

@@ -1,5 +1,7 @@
 """The minimal and the maximal extension of monotone values to new feature rows."""
 
+from functools import partial
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,6 +13,7 @@ from verifier.solvers.index import build_index, with_tags
 from verifier.solvers.kernels.distance import distances_to_region
 from verifier.solvers.kernels.extension import first_matches
 from verifier.solvers.nodes import z_order
+from verifier.solvers.threads import on_threads
 
 
 def _joint_ranks(known: Features, new: Features) -> tuple[Array, Array]:
@@ -26,7 +29,9 @@ def _joint_ranks(known: Features, new: Features) -> tuple[Array, Array]:
 def _first_dominating(points: Array, queries: Array) -> Array:
     """For each query, the first of the points that dominates it, or -1."""
     found = np.empty(len(queries), np.int64)
-    fastest(first_matches, len(queries) / 4)((*build_index(points), with_tags(queries), found))
+    steps_per_query = len(points) ** 0.5 / 100
+    search = fastest(first_matches, len(queries) * steps_per_query)
+    search((*build_index(points), with_tags(queries), found))
     return found
 
 
@@ -44,10 +49,12 @@ def extensions(
     """At each new row: the greatest of `least` under it, or `bottom`; and the least of `greatest`
     over it, or `top`."""
     old, fresh = _joint_ranks(known, new)
-    return (
-        _least_over(-old, -fresh, -dense_ranks(least), least, bottom),
-        _least_over(old, fresh, dense_ranks(greatest), greatest, top),
-    )
+    sides = [
+        partial(_least_over, -old, -fresh, -dense_ranks(least), least, bottom),
+        partial(_least_over, old, fresh, dense_ranks(greatest), greatest, top),
+    ]
+    minimal, maximal = on_threads(lambda side: side(), sides, new.size)
+    return minimal, maximal
 
 
 def distances_to_upper_set(rows: Array, new: Array, scales: Array) -> Array:

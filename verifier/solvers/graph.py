@@ -9,7 +9,7 @@ from verifier.solvers.compilation import fastest
 from verifier.solvers.kernels.arcs import arrange_arcs
 from verifier.solvers.pairs import Pairs, Stakes
 
-_STEPS_PER_PAIR = 1 / 100
+_STEPS_PER_ENTRY = 1 / 200
 
 
 class Graph(NamedTuple):
@@ -34,6 +34,8 @@ def graph_of(pairs: Pairs, stakes: Stakes) -> tuple[Graph, Array]:
     reach = np.zeros((size, 2), np.int32)
     above = np.empty(len(pairs), np.int32)
     is_paired = np.zeros(size, bool)
-    arrange = fastest(arrange_arcs, len(pairs) * _STEPS_PER_PAIR)
+    if len(pairs) == 0:
+        return Graph(reach, above), is_paired
+    arrange = fastest(arrange_arcs, (size + len(pairs)) * _STEPS_PER_ENTRY)
     count = arrange((pairs, *stakes, reach, above, is_paired))
     return Graph(reach, above[:count]), is_paired

@@ -16,8 +16,9 @@ from verifier.solvers.kernels.pairs import (
     list_pairs,
 )
 
-# Up to this many arcs a node, listing them once is cheaper than searching the index in every cut.
-LISTED_PER_NODE = 48
+# Listing arcs once is cheaper than searching the index in every cut, up to this many a node for each
+# coordinate past the second. Past eight coordinates, memory sets the limit.
+LISTED_PER_NODE = 8
 # A trial on one node in this many tells, at little cost, when there are far too many.
 _THINNING = 8
 _WORTH_A_TRIAL = 8 * BATCH
@@ -37,7 +38,8 @@ class Stakes(NamedTuple):
 
 def violating_pairs(coordinates: Array, stakes: Stakes, members: Array) -> Pairs | None:
     """The pairs of members (u, v) with u ⪯ v and `highs[u] > lows[v]`; `None` if too many."""
-    most = LISTED_PER_NODE * len(members)
+    extra_coordinates = min(max(1, coordinates.shape[1] - 2), 6)
+    most = LISTED_PER_NODE * extra_coordinates * len(members)
     if len(members) > _WORTH_A_TRIAL:
         trial = _pairs_among(coordinates, stakes, members[::_THINNING], most // _THINNING**2)
         if trial is None:
