@@ -6,11 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from verifier import InputError, Loss
+from verifier.files import grid
+from verifier.files.formats import delimited
 from verifier.files.grid import Grid, ReadOptions, Row
 from verifier.files.matrix import read_loss
 from verifier.files.numbers import NumberReader, plain_decimals
 from verifier.files.records import Records
-from verifier.files.tables import Table
+from verifier.files.tables import Table, read_table
 
 EXPECTED = Loss([[0, 1.5, 3], [2, 0, 1], [4, 2, 0]])
 
@@ -125,8 +127,8 @@ CLOSE_DECIMALS = st.sampled_from(
 @given(st.lists(CLOSE_DECIMALS, min_size=1, max_size=8), st.sampled_from(".,"))
 def test_the_quick_way_to_read_a_column_agrees_with_the_careful_one(texts, mark):
     cells = [text.replace(".", mark) for text in texts]
-    grid = Grid("table", "text", [Row(at, [cell]) for at, cell in enumerate(cells)], ";")
-    records = Records(Table(grid, grid.rows, [1]), None)
+    rows = [Row(at, [cell]) for at, cell in enumerate(cells)]
+    records = Records(Table(Grid("table", "text", rows, ";"), rows, [1]), None)
     try:
         values = list(map(NumberReader(cells, ";").read, cells))
     except InputError:
@@ -144,3 +146,13 @@ def test_the_quick_way_to_read_a_column_agrees_with_the_careful_one(texts, mark)
 )
 def test_only_plain_columns_take_the_quick_way(cells):
     assert plain_decimals(cells) is None
+
+
+@pytest.mark.parametrize("line", ['1,"a,\nb",3\n', "1;2;3\r\n", "1   2 3\r"])
+def test_too_many_cells_are_refused_before_they_are_parsed(monkeypatch, tmp_path, line):
+    for module in (grid, delimited):
+        monkeypatch.setattr(module, "MAX_CELLS", 12)
+    assert len(read_table(saved(tmp_path, line * 4), ReadOptions()).rows) == 4
+    monkeypatch.delattr(delimited, "filled_rows")
+    with pytest.raises(InputError, match="limit of 12 cells"):
+        read_table(saved(tmp_path, line * 5), ReadOptions())

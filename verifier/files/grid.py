@@ -63,13 +63,17 @@ class Grid:
         return self.format in ("text", "workbook")
 
 
+def check_cell_count(name: str, cells: int) -> None:
+    if cells > MAX_CELLS:
+        raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells")
+
+
 def filled_rows(name: str, numbered: Iterable[tuple[int, list[str]]]) -> list[Row]:
     rows = []
     cells_read = 0
     for count, (number, cells) in enumerate(numbered):
         cells_read += len(cells)
-        if cells_read > MAX_CELLS:
-            raise InputError(f"{name} has more than the limit of {MAX_CELLS:,} cells")
+        check_cell_count(name, cells_read)
         if count % _ROWS_BETWEEN_CHECKS == 0:
             seconds_left()
         if any(map(str.strip, cells)):

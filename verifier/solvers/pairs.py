@@ -91,6 +91,6 @@ def _batches(points: Array, steps: float) -> Batches:
     sets = np.zeros((bottoms.size, BUCKETS + 1, LANES), np.uint32)
     batches = Batches(points, bottoms, tops, shifts, sets)
     fastest(fill_sets, steps)(batches)
-    downwards = sets[:, ::-1]
+    downwards = sets.view(np.uint64)[:, ::-1]
     np.bitwise_or.accumulate(downwards, axis=1, out=downwards)
     return batches

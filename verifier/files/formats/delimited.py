@@ -11,7 +11,7 @@ from pathlib import Path
 from verifier.core.errors import InputError
 from verifier.core.exact import shown
 from verifier.core.names import name_key
-from verifier.files.grid import Grid, filled_rows
+from verifier.files.grid import MAX_CELLS, Grid, check_cell_count, filled_rows
 from verifier.files.numbers import is_number
 from verifier.files.text import MAX_BYTES, Text
 
@@ -20,6 +20,8 @@ _DELIMITERS = ("\t", ";", ",", "|", " ")
 _DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 _SAMPLE_LINES = 100
 _SAMPLE_CHARACTERS = 50_000
+# Lines are read from bytes, since `StringIO` takes four bytes for each character.
+_ANY_TEXT = ("utf-8", "surrogatepass")
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?(?=[\r\n])', re.IGNORECASE)
 
 
@@ -30,8 +32,18 @@ def read(text: Text, path: Path, given: str | None, wanted: Sequence[str]) -> Gr
         content = content[hint.end() :]
         given = given or hint[1]
     delimiter = _checked(given) if given else _likeliest_delimiter(content, wanted)
+    if len(content) > MAX_CELLS:
+        check_cell_count(str(path), _cell_count(content, delimiter))
     rows = filled_rows(str(path), _rows(content, delimiter, path))
     return Grid(str(path), "text", rows, delimiter, is_guessed_legacy=text.is_guessed_legacy)
+
+
+def _cell_count(content: str, delimiter: str) -> int:
+    """Without parsing, so that too many are refused at once. An empty line counts as a cell."""
+    unquoted = re.sub('"[^"]*"', "q", content)
+    if delimiter == " ":  # several spaces are one separator
+        unquoted = re.sub("  +", " ", unquoted)
+    return unquoted.count(delimiter) + max(map(unquoted.count, "\r\n"))
 
 
 def _checked(given: str) -> str:
@@ -75,7 +87,7 @@ def _rows(content: str, delimiter: str, path: Path) -> Iterator[tuple[int, list[
     padding = f"{delimiter} " in first_line[1] if first_line else False
     is_padded = delimiter == " " or (padding and f'{delimiter} "' in content)
     records = csv.reader(
-        io.StringIO(content, newline=""),
+        io.TextIOWrapper(io.BytesIO(content.encode(*_ANY_TEXT)), *_ANY_TEXT, newline=""),
         delimiter=delimiter,
         skipinitialspace=is_padded,
         strict=True,

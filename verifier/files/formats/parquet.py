@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from verifier.core.errors import InputError
-from verifier.files.grid import MAX_CELLS, Grid, Numeral, cell_of, filled_rows
+from verifier.files.grid import Grid, Numeral, cell_of, check_cell_count, filled_rows
 from verifier.files.numbers import stored_number
 
 if TYPE_CHECKING:
@@ -31,8 +31,7 @@ def read(content: bytes, path: Path) -> Grid:
 
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(content))
-        if file.metadata.num_rows * file.metadata.num_columns > MAX_CELLS:
-            raise InputError(f"{path} has more than the limit of {MAX_CELLS:,} cells")
+        check_cell_count(str(path), file.metadata.num_rows * file.metadata.num_columns)
         table = file.read().unify_dictionaries()
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"{path} is not a readable Parquet file: {error}") from None
