@@ -60,7 +60,7 @@ class _Problem:
         return bool((earlier >= later).all())
 
     def gains(self, rows: Array, thresholds: Array | int, side: int) -> Array:
-        """Each node's savings at these rows' thresholds, tilted so that one optimum beats all others.
+        """Each node's savings at these rows' thresholds, tilted so that one optimum wins.
 
         The tilts of all rows and thresholds add up to less than one unit of loss.
         """

@@ -16,8 +16,8 @@ from verifier.solvers.kernels.pairs import (
     list_pairs,
 )
 
-# Listing arcs once is cheaper than searching the index in every cut, up to this many a node for each
-# coordinate past the second. Past eight coordinates, memory sets the limit.
+# Listing arcs once is cheaper than searching the index in every cut, up to this many a node for
+# each coordinate past the second. Past eight coordinates, memory sets the limit.
 LISTED_PER_NODE = 8
 # A trial on one node in this many tells, at little cost, when there are far too many.
 _THINNING = 8
