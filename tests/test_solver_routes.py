@@ -17,6 +17,7 @@ from verifier import (
 )
 from verifier.certificates import classification as checker
 from verifier.solvers import classification, compilation, pairs, threads
+from verifier.solvers.extension import distances_to_upper_set
 from verifier.solvers.kernels.pairs import BATCH
 
 ROUTES = {
@@ -123,3 +124,17 @@ def test_omp_num_threads_caps_the_threads(monkeypatch, many_cores):
     for asked, count in [("1", 1), ("3", 3), ("64", 5), ("0", 1), ("many", 5)]:
         monkeypatch.setenv("OMP_NUM_THREADS", asked)
         assert threads.thread_count(large) == count
+
+
+@pytest.mark.parametrize(("rows", "steps"), [(30, float("inf")), (3_000, 0)])
+@pytest.mark.parametrize("features", [1, 2, 6])
+def test_the_distance_to_an_upper_set_is_that_to_its_nearest_row(
+    monkeypatch, rows, steps, features
+):
+    monkeypatch.setattr(compilation, "STEPS_WORTH_COMPILING", steps)
+    rng = np.random.default_rng(features)
+    known = rng.integers(0, 40, (rows, features)).astype(float)
+    new = rng.integers(-9, 20, (40, features)).astype(float)
+    scales = 2.0 ** rng.integers(-3, 3, features)
+    expected = ((known - new[:, None]).clip(min=0) @ scales).min(axis=1)
+    assert distances_to_upper_set(known, new, scales).tolist() == expected.tolist()

@@ -12,8 +12,10 @@ from verifier.solvers.compilation import fastest
 from verifier.solvers.index import build_index, with_tags
 from verifier.solvers.kernels.distance import distances_to_region
 from verifier.solvers.kernels.extension import first_matches
-from verifier.solvers.nodes import z_order
+from verifier.solvers.nodes import row_numbers, z_order
 from verifier.solvers.threads import on_threads
+
+_CORNERS_IN_A_GROUP = 64
 
 
 def _joint_ranks(known: Features, new: Features) -> tuple[Array, Array]:
@@ -61,10 +63,22 @@ def distances_to_upper_set(rows: Array, new: Array, scales: Array) -> Array:
     """The scaled L1 distance from each new row to the points that dominate one of `rows`."""
     if len(rows) == 0:
         return np.full(len(new), np.inf)
-    # In lexicographic order, a row is minimal exactly when it is the first that it dominates.
-    ordered = np.unique(rows, axis=0)
-    ranks = -Features.read(ordered).ranks()
-    is_minimal = _first_dominating(ranks, ranks) == np.arange(len(ranks))
-    corners = ordered[is_minimal]
+    corners = _minimal_rows(rows)
+    size = min(len(corners), _CORNERS_IN_A_GROUP)
+    padded = np.pad(corners, ((0, -len(corners) % size), (0, 0)), mode="edge")
+    groups = padded.reshape(-1, size, rows.shape[1]).transpose(0, 2, 1).copy()
+    distances = np.full(len(new), np.inf)
+    queries = np.ascontiguousarray(new)
     measure = fastest(distances_to_region, corners.size * len(new) / 1_000)
-    return measure(corners, np.ascontiguousarray(new), scales)
+    measure((groups, groups.min(axis=2), queries, scales, np.empty(size), distances))
+    return distances
+
+
+def _minimal_rows(rows: Array) -> Array:
+    """Once each, with nearby ones together."""
+    ranks = Features.read(rows).ranks()
+    _, distinct = np.unique(row_numbers(ranks), return_index=True)
+    # Each row comes after all that it dominates, so it is minimal if it is the first of those.
+    mirrored = -ranks[distinct]
+    is_minimal = _first_dominating(mirrored, mirrored) == np.arange(len(distinct))
+    return np.asarray(rows[distinct[is_minimal]])

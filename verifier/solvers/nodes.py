@@ -32,7 +32,7 @@ class Nodes:
             size = int(groups.max()) + 1
             return cls(points, size, False, (Edges(size, groups[points.edges]), groups))
         ranks = points.ranks()
-        of_row = _row_numbers(ranks)
+        of_row = row_numbers(ranks)
         coordinates = np.empty((int(of_row.max()) + 1, ranks.shape[1]), dtype=np.int32)
         coordinates[of_row] = ranks
         order = Plane(coordinates) if ranks.shape[1] <= 2 else Space(coordinates)
@@ -124,8 +124,9 @@ def z_order(ranks: Array) -> Array:
     return key
 
 
-def _row_numbers(ranks: Array) -> Array:
-    """Number the distinct rows: in Z-order, or with one or two columns in lexicographic order."""
+def row_numbers(ranks: Array) -> Array:
+    """Number the distinct rows: in Z-order, or with one or two columns in lexicographic order.
+    Either way a row comes after all that it dominates."""
     key = z_order(ranks) if ranks.shape[1] > 2 else np.zeros(len(ranks), dtype=np.int64)
     for column in ranks.T:
         levels = int(column.max()) + 1
