@@ -125,6 +125,22 @@ def test_z3_verdicts(monkeypatch):
     assert run(is_small, query(lambda x: x <= 2, lambda x: x < 3)).verdict == "undecided"
 
 
+def test_a_step_of_a_proof_leaves_nothing_behind_for_the_next():
+    assert smt.is_unsatisfiable("(declare-fun left () Int) (assert (< left left))")
+    assert not smt.is_unsatisfiable("(declare-fun left () Int) (assert (< left 0))")
+    assert not smt.is_unsatisfiable("(declare-fun left () Int) (assert (> left 0))")
+    with pytest.raises(z3.Z3Exception):
+        smt.is_unsatisfiable("(assert false) (assert (= left 1))")
+    assert not smt.is_unsatisfiable("(declare-fun left () Bool) (assert left)")
+
+
+def test_a_step_that_time_cut_short_is_asked_again():
+    script = "(declare-fun late () Int) (assert (< late late))"
+    with until(time.time() - 1), pytest.raises(UndecidedError):
+        smt.is_unsatisfiable(script)
+    assert smt.is_unsatisfiable(script)
+
+
 def test_a_failed_proof_without_a_witness_is_undecided():
     check = Symbolic(lambda settings: Scope("", lambda: [True, False]), listed(1).cases)
     assert run(is_small, check).verdict == "undecided"

@@ -82,27 +82,41 @@ def solve(constraints: Iterable[z3.BoolRef], *, nonlinear: bool = False) -> Mode
     return value_of
 
 
-@cache
-def _context_for_steps() -> z3.Context:
-    """Not the main one, in which a large query leaves every later solver slow to start."""
-    return z3.Context()
+# Solvers with nothing asserted. One that is in use is not here, so no other thread can add to it.
+_idle_solvers: list[z3.Solver] = []
 
 
+def _new_step_solver() -> z3.Solver:
+    """Not in the main context, in which a large query leaves every later solver slow to start."""
+    return z3.SimpleSolver(ctx=z3.Context())
+
+
+def _answer(solver: z3.Solver, script: str) -> z3.CheckSatResult:
+    solver.set(rlimit=STEP_RESOURCE_LIMIT, timeout=milliseconds_left())
+    solver.add(z3.parse_smt2_string(script, ctx=solver.ctx))
+    return solver.check()
+
+
+def _answer_of_used_solver(script: str) -> z3.CheckSatResult:
+    solver = _idle_solvers.pop() if _idle_solvers else _new_step_solver()
+    solver.push()
+    answer = _answer(solver, script)
+    solver.pop()
+    _idle_solvers.append(solver)  # not after an exception, which may leave the script asserted
+    return answer
+
+
+@cache  # half of all steps recur, as a false neighbour repeats the argument of its theorem
 def is_unsatisfiable(script: str) -> bool:
     """For the declarations and assertions of one short step of a proof, in SMT-LIB. `False` says
     only that z3 did not show it; `UndecidedError`, that time ran out."""
-
-    def is_shown(context: z3.Context) -> bool:
-        solver = z3.SimpleSolver(ctx=context)
-        solver.set(rlimit=STEP_RESOURCE_LIMIT, timeout=milliseconds_left())
-        solver.from_string(script)
-        return bool(solver.check() == z3.unsat)
-
-    # A used context is far quicker than a new one, but its search depends on its past.
-    if is_shown(_context_for_steps()) or is_shown(z3.Context()):
-        return True
-    seconds_left()
-    return False
+    # A used solver is far quicker than a new one, but its search depends on its past.
+    answer = _answer_of_used_solver(script)
+    if answer == z3.unknown:
+        answer = _answer(_new_step_solver(), script)
+    if answer == z3.unknown:
+        seconds_left()
+    return bool(answer == z3.unsat)
 
 
 @dataclass(frozen=True)

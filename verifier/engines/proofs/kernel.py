@@ -3,10 +3,13 @@
 Only the functions here make terms and facts. A fact says that its formula is true wherever its
 hypotheses are. Variables range over truth values, integers, reals, and all functions of those."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
 from typing import TypeAlias
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from verifier.engines.smt import is_unsatisfiable
 
@@ -25,13 +28,17 @@ def _require(condition: bool, complaint: str) -> None:
 
 
 @dataclass(frozen=True)
-class Term:
+class Label:
+    text: str = field(compare=False)  # only for printing
+
+
+class Term(Struct, frozen=True, cache_hash=True, dict=True):
     head: str  # "variable", "bound", "number", "lambda" or an operator
     sort: Sort
     parts: tuple["Term", ...] = ()
     # A variable's name, a number, or how many lambdas lie between a bound variable and its own.
     value: str | Fraction | int | None = None
-    label: str = field(default="", compare=False)  # only for printing
+    label: Label | None = None  # of a lambda
 
     @cached_property
     def loose(self) -> frozenset["Term | int"]:
@@ -58,7 +65,8 @@ def number(value: int | Fraction) -> Term:
 
 def function(parameter: Term, body: Term, label: str = "") -> Term:
     _require(parameter.head == "variable" and body.is_whole, "a lambda needs a variable")
-    return Term("lambda", (parameter.sort, body.sort), (_swap(body, parameter, 0),), label=label)
+    sort = (parameter.sort, body.sort)
+    return Term("lambda", sort, (_swap(body, parameter, 0),), label=Label(label))
 
 
 def operate(operator: str, *parts: Term) -> Term:
@@ -174,17 +182,17 @@ def _text(term: Term, symbols: dict[object, tuple[str, str]]) -> str:
         top, bottom = abs(term.value).as_integer_ratio()
         size = f"{top}" if term.sort == "Int" else f"(/ {top}.0 {bottom}.0)"
         return size if term.value >= 0 else f"(- {size})"
+    if term.head in _KNOWN_TO_SOLVERS:
+        return f"({term.head} {' '.join([_text(part, symbols) for part in term.parts])})"
     arguments: list[Term] = []
     while term.head == "apply":
         arguments.insert(0, term.parts[1])
         term = reduced(term.parts[0])
     meaning = replace(term, parts=tuple(_outline(part, arguments) for part in term.parts))
-    name = term.head
-    if name not in _KNOWN_TO_SOLVERS:
-        sorts = [each.sort for each in (*arguments, whole)]
-        *given, result = (sort if isinstance(sort, str) else "Function" for sort in sorts)
-        fresh = (f"f{len(symbols)}", f"({' '.join(given)}) {result}")
-        name = symbols.setdefault((meaning, len(arguments)), fresh)[0]
+    sorts = [each.sort for each in (*arguments, whole)]
+    *given, result = (sort if isinstance(sort, str) else "Function" for sort in sorts)
+    fresh = (f"f{len(symbols)}", f"({' '.join(given)}) {result}")
+    name = symbols.setdefault((meaning, len(arguments)), fresh)[0]
     texts = [_text(argument, symbols) for argument in arguments]
     return f"({' '.join([name, *texts])})" if texts else name
 

@@ -65,7 +65,7 @@ class _Printer:
     def definition_lines(self) -> list[str]:
         lines = []
         for definition in self._definitions:  # which grows as each one names others
-            name = definition.label.partition(":")[0]
+            name = _label(definition).partition(":")[0]
             parameters, body = self._parameters(definition)
             names = ", ".join(str(parameter.value) for parameter in parameters)
             lines.append(f"Here {name}({names}) is: {self._under(parameters, body)}")
@@ -85,7 +85,7 @@ class _Printer:
 
     def _parameter(self, function: Term, taken: Sequence[Term] = ()) -> Term:
         """Under a name that hides no other."""
-        name = function.label.rpartition(":")[2]
+        name = _label(function).rpartition(":")[2]
         visible = [
             *self._bound,
             *taken,
@@ -131,10 +131,10 @@ class _Printer:
         return self._infix(term)
 
     def _function(self, term: Term) -> _Text:
-        if ":" in term.label:
+        if ":" in _label(term):
             if term not in self._definitions:
                 self._definitions.append(term)
-            return _Text(term.label.partition(":")[0])
+            return _Text(_label(term).partition(":")[0])
         parameters, body = self._parameters(term)
         names = ", ".join(str(parameter.value) for parameter in parameters)
         return _Text(f"{names} ↦ {self._under(parameters, body)}", _BINDER)
@@ -144,7 +144,7 @@ class _Printer:
         while term.head == "apply":
             arguments.insert(0, term.parts[1])
             term = term.parts[0]
-        if term.head == "lambda" and ":" not in term.label:
+        if term.head == "lambda" and ":" not in _label(term):
             for argument in arguments:
                 term = kernel.applied(term, argument)
             return self._written(term)
@@ -181,7 +181,7 @@ class _Printer:
         summand = summand_of(term)
         if summand is None:
             return _Text(f"rec({self.text(start)}; {self.text(following)}; {self.text(size)})")
-        is_plain = summand.head == "lambda" and ":" not in summand.label
+        is_plain = summand.head == "lambda" and ":" not in _label(summand)
         index = self._parameter(summand if is_plain else following)
         added = self._under([index], kernel.operate("apply", summand, index))
         return _Text(f"Σ({index.value} = 1..{self.text(size, _SUM)}: {added})")
@@ -200,6 +200,10 @@ class _Printer:
             return _Text(f"{self.text(left)} ≤ {self.text(right.parts[1], _SUM)}", _RELATION)
         sign, tightness, on_left, on_right = _INFIX[term.head]
         return _Text(f"{self.text(left, on_left)} {sign} {self.text(right, on_right)}", tightness)
+
+
+def _label(term: Term) -> str:
+    return term.label.text if term.label else ""
 
 
 def _innermost(term: Term) -> Term:
