@@ -1,6 +1,5 @@
 """The `monocheck` command. Each subcommand imports what it needs when it runs."""
 
-import gc
 import io
 import os
 import sys
@@ -17,12 +16,11 @@ from verifier.cli.loss import loss
 from verifier.cli.tables import relabel, reproduce
 from verifier.cli.training import training_loss
 from verifier.core.errors import InputError
+from verifier.core.garbage import collect_seldom
 from verifier.results.budget import has_left_work_behind
 from verifier.results.text import printable
 from verifier.results.verdicts import ExitCode
 
-# At Python's default, proofs and imports spend a sixth of their time looking for garbage.
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _INTERRUPTED = 130
 
 
@@ -52,7 +50,7 @@ for _command in (
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    collect_seldom()
     code = _run(list(sys.argv[1:] if arguments is None else arguments))
     if arguments is None and has_left_work_behind():
         # An orderly exit would free the memory that the abandoned work is still using.

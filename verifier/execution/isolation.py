@@ -11,6 +11,7 @@ from typing import TypeVar
 import cloudpickle
 
 from verifier.core.errors import UndecidedError
+from verifier.core.garbage import collect_seldom
 from verifier.core.time_limit import (
     RAN_OUT,
     current_deadline,
@@ -81,6 +82,7 @@ def _serve() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.path[:] = pickle.load(requests)
+    collect_seldom()
     while requests.peek(1):
         work, deadline = pickle.load(requests)
         try:
