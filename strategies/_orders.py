@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeAlias, TypeVar
 
 from hypothesis import strategies as st
 
-from verifier.core.order import Poset, Preorder, members
+from verifier.core.order import Poset, Preorder, down_sets, down_sets_among, members
 from verifier.core.sample import Sample
 from verifier.strategies._arguments import class_counts, require_range
 
@@ -88,16 +88,29 @@ _ALL_SHAPES = (_linked, _thinly_linked, _sparse, _tree, _layered, _grid, _dense,
 
 
 def _rows(
-    min_size: int, max_size: int, labels: st.SearchStrategy[int], ties: bool
+    min_size: int, max_size: int, labels: st.SearchStrategy[int] | None, ties: bool
 ) -> st.SearchStrategy[list[_Row]]:
     # Hypothesis draws narrow ranges evenly and wide ones mostly small, so wide masks come in parts.
-    parts = st.tuples(*[st.integers(0, (1 << _PART_BITS) - 1)] * -(-(max_size - 1) // _PART_BITS))
-    links = parts.map(lambda drawn: sum(part << _PART_BITS * at for at, part in enumerate(drawn)))
-    tie = st.integers(0, 4 * max_size).map(lambda pick: max(0, pick - 3 * max_size))
+    part = st.integers(0, (1 << _PART_BITS) - 1)
+    tie = st.integers(0, 4 * max_size)
     rank = st.integers(0, max_size - 1)
     kept = st.integers(0, 15)
-    row = st.tuples(labels, links, links, tie if ties else st.just(0), rank, kept)
-    return st.lists(row.map(_Row._make), min_size=min_size, max_size=max_size)
+
+    def mask(draw: st.DrawFn) -> int:
+        return sum(draw(part) << low for low in range(0, max_size - 1, _PART_BITS))
+
+    @st.composite  # which draws twice as fast as `tuples` or `builds`
+    def row(draw: st.DrawFn) -> _Row:
+        return _Row(
+            label=0 if labels is None else draw(labels),
+            links=mask(draw),
+            spare=mask(draw),
+            tie=max(0, draw(tie) - 3 * max_size) if ties else 0,
+            rank=draw(rank),
+            kept=draw(kept),
+        )
+
+    return st.lists(row(), min_size=min_size, max_size=max_size)
 
 
 def _assemble(
@@ -109,15 +122,15 @@ def _assemble(
             edges += [(at, (row.tie - 1) % at), ((row.tie - 1) % at, at)]
     dropped = [at for at, row in enumerate(rows) if not row.kept][: max(0, len(rows) - min_size)]
     listing = sorted(set(range(len(rows))).difference(dropped), key=lambda at: (rows[at].rank, at))
-    closure = Preorder(len(rows), edges).restricted(listing).below
-    return kind.from_down_sets(closure), [rows[at].label for at in listing]
+    below = down_sets_among(listing, down_sets(len(rows), edges))
+    return kind.from_down_sets(below), [rows[at].label for at in listing]
 
 
 def _orders(
     kind: type[Order], shapes: Sequence[Shape], min_size: int, max_size: int
 ) -> st.SearchStrategy[Order]:
     require_range("size", min_size, max_size, 1)
-    rows = _rows(min_size, max_size, st.just(0), ties=kind is Preorder)
+    rows = _rows(min_size, max_size, None, ties=kind is Preorder)
     # Dropping points could spoil a promised shape.
     fewest = min_size if len(shapes) > 1 else max_size
     drawn = st.tuples(st.sampled_from(shapes), rows)

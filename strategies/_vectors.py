@@ -1,16 +1,25 @@
 """Upper sets and monotone vectors of a given order."""
 
-from collections.abc import Sequence
+from itertools import compress
 
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
-from verifier.core.order import Preorder, members
+from verifier.core.order import Preorder
 
 
-def lifted(order: Preorder, values: Sequence[int]) -> tuple[int, ...]:
-    """The least monotone vector that is nowhere under `values`."""
-    return tuple(max(values[point] for point in members(below)) for below in order.below)
+def draw_monotone_vector(
+    draw: st.DrawFn, order: Preorder, entries: st.SearchStrategy[int]
+) -> tuple[int, ...]:
+    # Lifting alone would leave most of a tall order at the top value, so lower as often.
+    lower_them = draw(st.booleans())
+    values = [draw(entries) for _ in range(order.size)]
+    if lower_them:
+        return tuple(min(compress(values, over)) for over in order.leq.tolist())
+    return tuple(max(compress(values, under)) for under in order.leq.T.tolist())
+
+
+_monotone_vectors = st.composite(draw_monotone_vector)
 
 
 def monotone_vectors(
@@ -19,16 +28,7 @@ def monotone_vectors(
     """Integer vectors that never fall along `order`."""
     if not isinstance(order, Preorder):
         raise InvalidArgument(f"order={order!r} must be a Poset or a Preorder")
-    values = st.tuples(*[st.integers(min_value, max_value)] * order.size)
-    # Lifting alone would leave most of a tall order at the top value, so lower as often.
-    upside_down = Preorder(order.size, order.edges[:, ::-1])
-
-    def settle(lower_them: bool, drawn: tuple[int, ...]) -> tuple[int, ...]:
-        if lower_them:
-            return tuple(-value for value in lifted(upside_down, [-value for value in drawn]))
-        return lifted(order, drawn)
-
-    return st.builds(settle, st.booleans(), values)
+    return _monotone_vectors(order, st.integers(min_value, max_value))
 
 
 def upper_sets(order: Preorder) -> st.SearchStrategy[frozenset[int]]:

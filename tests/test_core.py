@@ -113,3 +113,11 @@ def test_a_long_column_is_ranked_as_a_short_one_is(values):
     column = np.random.default_rng(0).choice(values, 3_000)
     expected = list(map(sorted(set(values)).index, column.tolist()))
     assert dense_ranks(column).tolist() == expected
+
+
+@pytest.mark.parametrize("count", [1, 5, 30])
+def test_a_restricted_order_keeps_the_relation_among_its_points(count):
+    rng = np.random.default_rng(count)
+    order = Preorder.from_features(rng.integers(4, size=(40, 2)))
+    points = rng.permutation(order.size)[:count]
+    assert np.array_equal(order.restricted(points).leq, order.leq[np.ix_(points, points)])

@@ -1,7 +1,7 @@
 """Ready checks for statements about labelled orders."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import wraps
+from functools import cache, wraps
 
 from hypothesis import strategies as st
 
@@ -96,11 +96,18 @@ def sweep_with_losses(
     return OrderSweep(points, cases, f"every labelling with three classes; {description}", ties)
 
 
+@cache  # building a strategy takes longer than drawing from it
+def with_classes(
+    losses: Callable[..., st.SearchStrategy[Loss]], classes: int
+) -> st.SearchStrategy[Loss]:
+    return losses(min_classes=classes, max_classes=classes)
+
+
 def random_with_losses(losses: Callable[..., st.SearchStrategy[Loss]], description: str) -> Random:
     """For a predicate of `sample` and `loss`. `losses` takes `min_classes` and `max_classes`."""
 
     def with_loss(sample: Sample) -> st.SearchStrategy[Case]:
-        fitting = losses(min_classes=sample.classes, max_classes=sample.classes)
+        fitting = with_classes(losses, sample.classes)
         return fitting.map(lambda loss: {"sample": sample, "loss": loss})
 
     samples = strategies.labelled_samples(max_size=6, min_classes=3, max_classes=4)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from itertools import product
 
 import numpy as np
@@ -172,7 +172,7 @@ CLAIMS = [
         [
             Listed(_small_tables),
             Random(
-                st.integers(1, 3).flatmap(_tables),
+                st.integers(1, 3).flatmap(cache(_tables)),
                 "up to 7 rows of 1 to 3 features, with ties, weights and values past 2^63",
             ),
         ],

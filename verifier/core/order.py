@@ -1,7 +1,7 @@
 """Preorders and posets on the points 0..size-1."""
 
 import graphlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self, TypeAlias
@@ -15,6 +15,8 @@ from verifier.core.exact import Array, Numbers, listed, whole
 MAX_POINTS = 100_000_000
 # Listing every comparable pair is quadratic. The solver needs only the edges.
 MAX_DENSE_POINTS = 5_000
+# Up to this many, plain loops are quicker than calls to numpy.
+_FEW_POINTS = 12
 
 
 def members(mask: int) -> Iterator[int]:
@@ -23,6 +25,28 @@ def members(mask: int) -> Iterator[int]:
         lowest = mask & -mask
         yield lowest.bit_length() - 1
         mask ^= lowest
+
+
+def down_sets(size: int, edges: Iterable[Sequence[int]]) -> tuple[int, ...]:
+    """For each point, the bitmask of the points from which edges lead to it, itself included."""
+    masks = [1 << point for point in range(size)]
+    for lower, upper in edges:
+        masks[upper] |= 1 << lower
+    for middle in range(size):
+        bit = 1 << middle
+        reach = masks[middle]
+        masks = [mask | reach if mask & bit else mask for mask in masks]
+    return tuple(masks)
+
+
+def down_sets_among(points: Sequence[int], below: Sequence[int]) -> list[int]:
+    """Those of `points` in the order among them, renumbered from 0."""
+    if len(points) > _FEW_POINTS:
+        return _column_masks(_matrix(below)[np.ix_(points, points)])
+    return [
+        sum((below[upper] >> lower & 1) << at for at, lower in enumerate(points))
+        for upper in points
+    ]
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -92,22 +116,12 @@ class Preorder:
     def below(self) -> tuple[int, ...]:
         """For each point, the bitmask of the points that it dominates, itself included."""
         _check_dense(self.size)
-        masks = [1 << point for point in range(self.size)]
-        for lower, upper in self.edges.tolist():
-            masks[upper] |= 1 << lower
-        for middle in range(self.size):
-            bit = 1 << middle
-            reach = masks[middle]
-            masks = [mask | reach if mask & bit else mask for mask in masks]
-        return tuple(masks)
+        return down_sets(self.size, self.edges.tolist())
 
     @cached_property
     def leq(self) -> Array:
         """The boolean matrix in which `leq[i, j]` says that i ⪯ j."""
-        width = -(-self.size // 8)
-        packed = b"".join(mask.to_bytes(width, "little") for mask in self.below)
-        rows = np.frombuffer(packed, dtype=np.uint8).reshape(self.size, width)
-        matrix = np.unpackbits(rows, axis=1, count=self.size, bitorder="little").T.astype(bool)
+        matrix = _matrix(self.below)
         matrix.flags.writeable = False
         return matrix
 
@@ -146,7 +160,7 @@ class Preorder:
         chosen = [whole(point, "a point", 0, self.size - 1) for point in points]
         if not chosen:
             raise InputError("an order needs at least one point")
-        return Preorder.from_down_sets(_column_masks(self.leq[np.ix_(chosen, chosen)]))
+        return Preorder.from_down_sets(down_sets_among(chosen, self.below))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Preorder) and self.below == other.below
@@ -209,6 +223,13 @@ def _check_dense(size: int) -> None:
             f"listing the comparable pairs of {size:,} points is past the limit of "
             f"{MAX_DENSE_POINTS:,}; the solvers take feature rows or edges of any size"
         )
+
+
+def _matrix(below: Sequence[int]) -> Array:
+    width = -(-len(below) // 8)
+    packed = b"".join(mask.to_bytes(width, "little") for mask in below)
+    rows = np.frombuffer(packed, dtype=np.uint8).reshape(len(below), width)
+    return np.unpackbits(rows, axis=1, count=len(below), bitorder="little").T.astype(bool)
 
 
 def _column_masks(leq: Array) -> list[int]:

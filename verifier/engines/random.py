@@ -90,21 +90,21 @@ class Random(Check):
 
     def run(self, predicate: Predicate, settings: Settings, shard: int) -> Outcome:
         met: set[str] = set()
-        tallied: set[str] = set()
+        passed: set[str] = set()
         failed = False
         tally: Counter[str] = Counter()
 
         def fails(drawn: Case) -> bool:
             nonlocal failed
             seconds_left()
-            count, failure = evaluate(
-                predicate,
-                _batched(predicate, drawn),
-                Counter() if repr(drawn) in tallied else tally,
-            )
-            tallied.add(repr(drawn))
+            written = repr(drawn)
+            if written in passed:
+                return False
+            count, failure = evaluate(predicate, _batched(predicate, drawn), tally)
+            if failure is None:
+                passed.add(written)
             if count and not failed:  # neither repeats nor the steps of shrinking count as cases
-                met.add(repr(drawn))
+                met.add(written)
             failed |= failure is not None
             return failure is not None
 

@@ -9,7 +9,7 @@ import numpy as np
 from hypothesis import strategies as st
 
 from verifier import strategies
-from verifier.claims.labelled import modest_points
+from verifier.claims.labelled import modest_points, with_classes
 from verifier.claims.ordinal import source
 from verifier.claims.ordinal.proofs import extensions as proofs
 from verifier.claims.ordinal.thresholding import thresholded
@@ -101,9 +101,11 @@ def _checks(with_loss: bool) -> list[Check]:
                     case = {"space": space, "training": training, "sample": batch}
                     yield from (case | loss for loss in losses)
 
+    samples = strategies.labelled_samples(max_size=6, max_classes=3)
+
     @st.composite
     def drawn(draw: st.DrawFn) -> Case:
-        whole = draw(strategies.labelled_samples(max_size=6, max_classes=3))
+        whole = draw(samples)
         space = whole.order
         classes = whole.classes
         training = tuple(sorted(draw(st.sets(st.integers(0, space.size - 1), min_size=1))))
@@ -111,7 +113,7 @@ def _checks(with_loss: bool) -> list[Check]:
         labels = [whole.labels[point] for point in training]
         case: dict[str, object] = {"space": space, "training": training}
         if with_loss:
-            case["loss"] = draw(strategies.linear_losses(min_classes=classes, max_classes=classes))
+            case["loss"] = draw(with_classes(strategies.linear_losses, classes))
         elif draw(st.integers(0, 3)):
             labels = list(draw(strategies.monotone_vectors(order, max_value=classes)))
         return case | {"sample": Sample(order, labels, classes)}
