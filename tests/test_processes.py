@@ -14,6 +14,7 @@ from conftest import CASES, ROOT, python
 
 from verifier import check_erm, check_loss
 from verifier.conformance import Command
+from verifier.core.time_limit import within
 from verifier.execution.pools import run_tasks
 
 # Notes its process, and that of a child of its own, and then never lets go of the interpreter.
@@ -156,3 +157,14 @@ def test_windows_paths_keep_their_backslashes(monkeypatch):
 def test_more_workers_than_a_windows_process_pool_takes():
     found = run_tasks(abs, [-1, -2, -3], jobs=100, scheduler=None)
     assert dict(found) == {-1: 1, -2: 2, -3: 3}
+
+
+def test_a_process_keeps_to_one_kind_of_task():
+    def next_turn(task):
+        sys.turn = getattr(sys, "turn", 0) + 1
+        return sys.turn
+
+    tasks = ["a1", "b1", "a2", "c1", "b2"]
+    with within(300):  # without a time limit, one job would run in this process
+        found = dict(run_tasks(next_turn, tasks, 1, None, lambda task: task[0]))
+    assert sorted(found, key=found.get) == ["a1", "a2", "b1", "b2", "c1"]

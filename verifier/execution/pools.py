@@ -1,12 +1,14 @@
 """Running independent tasks in this process, on local processes, or on a Dask cluster."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from functools import cache, partial
 from importlib.util import find_spec
-from typing import TypeVar
+from itertools import cycle
+from typing import Generic, TypeVar
 
 from verifier.core.errors import InputError, UndecidedError
 from verifier.core.exact import shown
@@ -31,15 +33,16 @@ def run_tasks(
     tasks: Sequence[Task],
     jobs: int,
     scheduler: str | None,
+    kind_of: Callable[[Task], Hashable] = lambda task: None,
 ) -> Iterator[tuple[Task, Answer | None]]:
     """Each task as it finishes; with `None` if its process kept dying. Tasks that the time limit
-    cuts off are left out."""
+    cuts off are left out. A local process keeps to one kind of task for as long as it can."""
     deadline = current_deadline()
     if scheduler is not None:
         return _on_cluster(work, tasks, scheduler, deadline)
     if deadline == NEVER and (jobs == 1 or len(tasks) <= 1):
         return ((task, work(task)) for task in tasks)
-    return _on_processes(work, tasks, jobs, deadline)
+    return _on_processes(work, _Queues(tasks, kind_of), jobs, deadline)
 
 
 class _Interpreters:
@@ -80,18 +83,42 @@ class _Interpreters:
             interpreter.close()
 
 
+class _Queues(Generic[Task]):
+    """One for each kind of task. A thread empties its own, and then goes to the next in turn."""
+
+    def __init__(self, tasks: Sequence[Task], kind_of: Callable[[Task], Hashable]) -> None:
+        by_kind = defaultdict[Hashable, deque[Task]](deque)
+        for task in tasks:
+            by_kind[kind_of(task)].append(task)
+        self.task_count = len(tasks)
+        self._in_turn = cycle(by_kind.values())
+        self._by_thread: dict[int, deque[Task]] = {}
+        self._lock = threading.Lock()
+
+    def take(self) -> Task:
+        """To be called once for each task."""
+        thread = threading.get_ident()
+        with self._lock:
+            while not self._by_thread.get(thread):
+                self._by_thread[thread] = next(self._in_turn)
+            return self._by_thread[thread].popleft()
+
+
 def _on_processes(
-    work: Callable[[Task], Answer], tasks: Sequence[Task], jobs: int, deadline: float
+    work: Callable[[Task], Answer], queues: _Queues[Task], jobs: int, deadline: float
 ) -> Iterator[tuple[Task, Answer | None]]:
     interpreters = _Interpreters()
     threads = ThreadPoolExecutor(jobs)
+
+    def run_next() -> tuple[Task, Answer | None]:
+        task = queues.take()
+        return task, interpreters.call(partial(work, task), deadline)
+
     try:
-        futures = {
-            threads.submit(interpreters.call, partial(work, task), deadline): task for task in tasks
-        }
+        futures = [threads.submit(run_next) for _ in range(queues.task_count)]
         for future in as_completed(futures):
             if not isinstance(future.exception(), UndecidedError):
-                yield futures[future], future.result()
+                yield future.result()
     finally:
         interpreters.stop()
         threads.shutdown(cancel_futures=True)

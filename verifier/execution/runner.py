@@ -115,6 +115,11 @@ def run_check(claim: Claim, check: Check, settings: Settings) -> Result:
     return result
 
 
+def _kind_of(shard: Shard) -> tuple[str, int]:
+    """Such shards share lemmas, listed orders or compiled code, which each process makes anew."""
+    return shard.method, shard.number
+
+
 def verify(
     claims: Sequence[Claim],
     source: ClaimSource,
@@ -139,7 +144,7 @@ def verify(
     # Small sizes go first, and one claim with a long sweep does not hold up the others.
     waiting.sort(key=lambda shard: shard.number)
     task = partial(_run_by_name, settings=settings, source=source, digest=code_digest())
-    for shard, timed in run_tasks(task, waiting, jobs, scheduler):
+    for shard, timed in run_tasks(task, waiting, jobs, scheduler, _kind_of):
         done[shard] = timed or Timed(_LOST, 0)
         checkpoint.save(shard, done[shard])
         progress(len(done), len(shards), shard.claim_id)
