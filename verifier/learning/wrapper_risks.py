@@ -53,7 +53,7 @@ def takes_candidate(
     """For each row of counts: whether the candidate's best shift leads by at least `margin`."""
 
     def most_right(offsets: Offsets) -> Array:
-        return np.asarray((counts @ np.eye(classes, dtype=int)[list(offsets)]).max(axis=1))
+        return np.asarray((np.eye(classes, dtype=int)[:, offsets] @ counts.T).max(axis=0))
 
     return most_right(candidate) - most_right(current) >= margin
 

@@ -10,7 +10,6 @@ from verifier.engines.claim import Claim, no_predicate
 from verifier.engines.predicate import Case, Finding
 from verifier.engines.settings import Settings
 from verifier.learning.erm_question import Question
-from verifier.learning.erm_search import search_certificate
 from verifier.results.typed import decode, encode
 
 _SIZES = range(1, 4)
@@ -21,6 +20,8 @@ def _certified(hypotheses: list[str]) -> Certified:
     scope = "every rule that returns an empirical minimiser from the class; n = 1 to 3"
 
     def find(settings: Settings) -> JsonObject:
+        from verifier.learning.erm_search import search_certificate  # scipy is slow to import
+
         found = search_certificate(Question(hypotheses, _SIZES[0], _SIZES[-1]))
         if found is None:
             raise CertificateError("no certificate was found")

@@ -1,13 +1,18 @@
 """Whether Bayes labels follow stochastic dominance: as a predicate, and as a z3 query."""
 
+from functools import lru_cache
+
 import z3
 
 from verifier.core.distribution import Distribution
 from verifier.core.loss import Loss
 from verifier.engines.predicate import Case, Finding
 from verifier.engines.smt import Model, Query
-from verifier.losses.reversal import pair_variables, read_pair, reversal_formula
+from verifier.losses.reversal import pair_variables, read_pair, reversal_formula, searched_reversal
 from verifier.reference.bayes import bayes_label, expected_losses
+
+# A statement, its false neighbours and its proof's small cases all ask about the same losses.
+reversal_of = lru_cache(maxsize=1024)(searched_reversal)
 
 
 def labels_follow_dominance(loss: Loss, lower: Distribution, upper: Distribution) -> Finding:

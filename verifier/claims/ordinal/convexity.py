@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from verifier import strategies
 from verifier.claims import families
 from verifier.claims.ordinal import source
+from verifier.claims.ordinal.bayes_order import reversal_of
 from verifier.claims.ordinal.proofs import convexity, powers
 from verifier.core import loss_conditions as conditions
 from verifier.core.exact import whole
@@ -25,7 +26,6 @@ from verifier.engines.random import Random
 from verifier.engines.settings import Settings
 from verifier.engines.smt import Smt
 from verifier.engines.symbolic import Symbolic
-from verifier.losses.reversal import searched_reversal
 
 CONVEX = 1
 CONCAVE = -1
@@ -36,7 +36,7 @@ def monotone_iff_curved(loss: Loss, *, curve: int = CONVEX, by_bayes: bool = Fal
     costs = costs_by_difference(loss)
     if Loss(conditions.rows_by_difference(costs)) != loss or not loss.meets_assumptions():
         return NOT_APPLICABLE
-    monotone = searched_reversal(loss) is None if by_bayes else not loss.violations()
+    monotone = reversal_of(loss) is None if by_bayes else not loss.violations()
     curved = all(curve * bend >= 0 for bend in conditions.bends(costs))
     return Finding(monotone == curved, details=lambda: {"costs": costs, "monotone": monotone})
 

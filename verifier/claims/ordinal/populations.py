@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from verifier.core.distribution import Distribution
-from verifier.core.exact import Array, Ratios
+from verifier.core.exact import Array, Ratios, integer_type, magnitude
 from verifier.reference.extension import greatest_among
 
 BOXES = 3
@@ -60,10 +60,11 @@ class Boxes:
     def regions(self, X: Array, ranks: Sequence[Array], mirrored: bool) -> Regions:
         points = SIDE - X if mirrored else X
         truths = self.by_height[::-1] if mirrored else self.by_height
+        from_left = np.argsort(points[:, 0] * (SIDE + 1) + points[:, 1])
         corners = [
             (*points[row].tolist(), at, int(column[row]) + 1)
             for at, column in enumerate(ranks)
-            for row in _corners(points, column).tolist()
+            for row in _corners(points, column, from_left).tolist()
         ]
         bases = [int(column.max()) + 2 for column in ranks]
         areas = _areas(sorted(corners), (len(truths), *bases))
@@ -103,9 +104,11 @@ def _areas(corners: Sequence[tuple[int, ...]], shape: tuple[int, ...]) -> Array:
     return areas
 
 
-def _corners(points: Array, ranks: Array) -> Array:
-    """The rows that dominate no other row of their rank; only these shape the extension."""
-    rows = np.lexsort([points[:, 1], points[:, 0], ranks])
+def _corners(points: Array, ranks: Array, from_left: Array) -> Array:
+    """The rows that dominate no other row of their rank; only these shape the extension.
+    `from_left` has all rows, by x and then by y."""
+    narrow = ranks.astype(integer_type(magnitude(ranks)))  # which numpy sorts in linear time
+    rows = from_left[np.argsort(narrow[from_left], kind="stable")]
     heights = points[rows, 1] - ranks[rows] * (SIDE + 1)
     return np.asarray(rows[np.append(True, heights[1:] < np.minimum.accumulate(heights)[:-1])])
 

@@ -9,6 +9,7 @@ from hypothesis.strategies import SearchStrategy
 from verifier import strategies
 from verifier.claims import families
 from verifier.claims.ordinal import ASSUMPTIONS, source
+from verifier.claims.ordinal.bayes_order import reversal_of
 from verifier.claims.ordinal.proofs import reversal as proofs
 from verifier.core import loss_conditions as conditions
 from verifier.core.loss import Loss
@@ -20,7 +21,7 @@ from verifier.engines.predicate import NOT_APPLICABLE, Case, Finding
 from verifier.engines.random import Random
 from verifier.engines.settings import Settings
 from verifier.engines.symbolic import Symbolic, is_identity, symbols
-from verifier.losses.reversal import constructed_reversal, searched_reversal
+from verifier.losses.reversal import constructed_reversal
 
 
 def _breaks_7(loss: Loss) -> bool:
@@ -36,9 +37,7 @@ def _breaks_7_with_zeros_allowed(loss: Loss) -> bool:
 def has_reversal(loss: Loss, *, given: Callable[[Loss], bool] = _breaks_7) -> Finding:
     if not given(loss):
         return NOT_APPLICABLE
-    return Finding(
-        searched_reversal(loss) is not None, details=lambda: {"cells": loss.violations()}
-    )
+    return Finding(reversal_of(loss) is not None, details=lambda: {"cells": loss.violations()})
 
 
 def construction_works(loss: Loss, *, at_every_cell: bool = False) -> Finding:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 
 import numpy as np
 
@@ -118,6 +118,14 @@ def linear_plug_in_is_optimal(sample: Batch) -> Finding:
     )
 
 
+@lru_cache(maxsize=1024)  # the same estimates arise on many orders
+def _quantile_table(masses: tuple[int, ...], levels: tuple[Fraction, ...]) -> Array:
+    """For each level and each label, whether the label is a quantile."""
+    distribution = Distribution.from_counts(masses)
+    named = [quantiles(distribution, level) for level in levels]
+    return np.array([[k in found for k in range(1, len(masses) + 1)] for found in named])
+
+
 def between_are_quantiles(sample: Batch, *, alpha_swapped: bool = False) -> Finding:
     alphas = _alphas(sample)
     estimates = class_estimates(tail_estimates(sample))
@@ -126,9 +134,9 @@ def between_are_quantiles(sample: Batch, *, alpha_swapped: bool = False) -> Find
         estimates.numerators.reshape(-1, sample.classes), axis=0, return_inverse=True
     )
     labels = range(1, sample.classes + 1)
-    distributions = [Distribution.from_counts(masses) for masses in distinct.tolist()]
-    named = [[quantiles(d, a if alpha_swapped else 1 - a) for d in distributions] for a in alphas]
-    is_quantile = np.array([[[k in found for k in labels] for found in row] for row in named])
+    levels = tuple(alphas if alpha_swapped else (1 - alpha for alpha in alphas))
+    tables = [_quantile_table(tuple(masses), levels) for masses in distinct.tolist()]
+    is_quantile = np.stack(tables, axis=1)
     between = (least[..., None] <= labels) & (labels <= greatest[..., None])
     holds = (between == is_quantile[:, which.reshape(sample.y.shape)]).all(axis=(-1, -2))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from verifier.claims.ordinal.bayes_order import reversal_of
 from verifier.claims.ordinal.proofs import losses
 from verifier.claims.ordinal.proofs.bayes import (
     bayes_is_monotone,
@@ -64,7 +65,6 @@ from verifier.engines.proofs.tactics import (
     unfold,
 )
 from verifier.engines.settings import Settings
-from verifier.losses.reversal import searched_reversal
 
 
 def _best_up_to(L: Expr, P: Expr, last: Expr) -> Expr:
@@ -315,7 +315,7 @@ def _prove_only_if(given: Given, goal: Expr) -> Known:
 
 def suspects(loss: Loss) -> list[Distribution]:
     """A reversed pair if z3 finds one, and the distributions that are certain of a class."""
-    return [*(searched_reversal(loss) or ()), *grid_distributions(loss.classes, 1)]
+    return [*(reversal_of(loss) or ()), *grid_distributions(loss.classes, 1)]
 
 
 def _models(loss: Loss) -> Iterator[Model]:
