@@ -1,5 +1,6 @@
 """The `monocheck` command. Each subcommand imports what it needs when it runs."""
 
+import gc
 import io
 import os
 import sys
@@ -52,11 +53,14 @@ for _command in (
 def main(arguments: Sequence[str] | None = None) -> int:
     collect_seldom()
     code = _run(list(sys.argv[1:] if arguments is None else arguments))
-    if arguments is None and has_left_work_behind():
+    if arguments is not None:  # the process is the caller's, and goes on
+        return code
+    if has_left_work_behind():
         # An orderly exit would free the memory that the abandoned work is still using.
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(code)
+    gc.freeze()  # or Python takes the libraries apart, object by object, before it exits
     return code
 
 
