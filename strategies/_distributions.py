@@ -8,7 +8,7 @@ from verifier.core.distribution import Conditionals, Distribution
 from verifier.core.order import Poset, Preorder
 from verifier.strategies._arguments import class_counts, require_at_least
 from verifier.strategies._orders import posets
-from verifier.strategies._vectors import draw_monotone_vector
+from verifier.strategies._vectors import monotone_vectors
 
 
 def monotone_distributions(
@@ -40,8 +40,8 @@ def _monotone_distributions(
     order = draw(orders)
     classes = draw(counts)
     total = draw(st.integers(1, max_denominator))
-    entries = st.integers(0, total)
-    tails = [draw_monotone_vector(draw, order, entries) for _ in range(classes - 1)]
+    vectors = monotone_vectors(order, min_value=0, max_value=total)
+    tails = [draw(vectors) for _ in range(classes - 1)]
     # Sorting at each point nests the tails, and order statistics of monotone vectors are monotone.
     cuts = ([0, *sorted(tail[point] for tail in tails), total] for point in range(order.size))
     masses = ([high - low for low, high in pairwise(row)][::-1] for row in cuts)

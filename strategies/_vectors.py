@@ -8,7 +8,8 @@ from hypothesis.errors import InvalidArgument
 from verifier.core.order import Preorder
 
 
-def draw_monotone_vector(
+@st.composite
+def _monotone_vectors(
     draw: st.DrawFn, order: Preorder, entries: st.SearchStrategy[int]
 ) -> tuple[int, ...]:
     # Lifting alone would leave most of a tall order at the top value, so lower as often.
@@ -17,9 +18,6 @@ def draw_monotone_vector(
     if lower_them:
         return tuple(min(compress(values, over)) for over in order.leq.tolist())
     return tuple(max(compress(values, under)) for under in order.leq.T.tolist())
-
-
-_monotone_vectors = st.composite(draw_monotone_vector)
 
 
 def monotone_vectors(
