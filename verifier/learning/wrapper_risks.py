@@ -40,6 +40,7 @@ def erm_loss(chances: tuple[Fraction, ...], size: int, ties: str = "uniform") ->
     return erm_risks(ERM(1 - np.eye(len(chances), dtype=int), ties), chances, [size])[0]
 
 
+@cache
 def regularised_loss(chances: tuple[Fraction, ...], size: int) -> sympy.Expr:
     """LR_n, as a sympy number."""
     constants = Constants(len(chances))

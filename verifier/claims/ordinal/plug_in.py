@@ -1,7 +1,7 @@
 """Corollary 2, and the 0-1 example of section 3.2: when Bayes labels of estimates are monotone."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 
 from hypothesis import strategies as st
 
@@ -33,12 +33,15 @@ Premise = Callable[[Loss], bool]
 Losses = Callable[..., st.SearchStrategy[Loss]]
 
 
+_zero_one = cache(Loss.zero_one)
+
+
 def _is_zero_one(loss: Loss) -> bool:
-    return loss == Loss.zero_one(loss.classes)
+    return loss == _zero_one(loss.classes)
 
 
 def _zero_one_losses(*, min_classes: int, max_classes: int) -> st.SearchStrategy[Loss]:
-    return st.integers(min_classes, max_classes).map(Loss.zero_one)
+    return st.integers(min_classes, max_classes).map(_zero_one)
 
 
 def labels_are_monotone(
