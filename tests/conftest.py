@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -33,13 +34,35 @@ settings.load_profile("repeatable")
 
 ROOT = Path(__file__).resolve().parents[1]
 CASES = ROOT / "tests/cases"
+PASSED_LAST_TIME = "monocheck/passed"
 
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+    parser.addoption(
+        "--repeat-only",
+        metavar="REGEX",
+        help="of the tests that passed in the last run, leave out those whose ids do not match",
+    )
     parser.addoption("--generated-losses", type=int, default=30, help="how many to try")
     parser.addoption("--generated-pipelines", type=int, default=30, help="how many to try")
     parser.addoption("--pin", action="store_true", help="rewrite tests/pinned from this code")
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if hasattr(config, "cache") and not hasattr(config, "workerinput"):
+        passed = terminalreporter.stats.get("passed", ())
+        config.cache.set(PASSED_LAST_TIME, [report.nodeid for report in passed])
+
+
+def pytest_collection_modifyitems(config, items):
+    pattern = config.getoption("repeat_only")
+    if pattern is None:
+        return
+    passed = config.cache.get(PASSED_LAST_TIME, ())
+    settled = {test_id for test_id in passed if not re.search(pattern, test_id)}
+    config.hook.pytest_deselected(items=[item for item in items if item.nodeid in settled])
+    items[:] = [item for item in items if item.nodeid not in settled]
 
 
 @pytest.hookimpl(wrapper=True)

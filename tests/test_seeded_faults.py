@@ -290,7 +290,9 @@ BOUND_FAULTS = {
 
 def verify(folder, *claim_ids, profile="quick"):
     command = ("verify", *claim_ids, f"--profile={profile}", "--jobs=1", "--json")
-    return python("-m", "verifier", *command, cwd=folder)
+    # Hypothesis parses every module for its literals, and keeps them by the hash of the source.
+    shared_home = folder.parent / "hypothesis"
+    return python("-m", "verifier", *command, cwd=folder, HYPOTHESIS_STORAGE_DIRECTORY=shared_home)
 
 
 IN_THE_STANDARD_PROFILE = ("m-guesses-through-r", "u-never-switches", "worst-labellings-for-optima")
