@@ -56,10 +56,29 @@ def compile_formula(
     longest: int = MAX_LENGTH,
 ) -> Part:
     compiler = _Compiler(text, vocabulary, parameters, operations)
-    part = compiler.build(compiler.parse(longest), vocabulary.variables, depth=0)
+    part = compiler.build(parse_formula(text, longest), vocabulary.variables, depth=0)
     for name in parameters.keys() - compiler.used:
         raise InputError(f"the expression does not use the parameter {shown(name)}")
     return part
+
+
+def _source(text: str) -> str:
+    return bare_formula(text).replace("^", "**").replace("−", "-")
+
+
+def parse_formula(text: str, longest: int = MAX_LENGTH) -> ast.expr:
+    source = _source(text)
+    if len(source) > longest:
+        raise InputError(f"the expression is longer than {longest:,} characters")
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            return ast.parse(source, mode="eval").body
+    except SyntaxError as error:
+        hint = "; write abs(x) for |x|" if "|" in source else ""
+        place = f" at column {error.offset}" if error.offset else ""
+        raise InputError(f"the expression cannot be read{place}: {error.msg}{hint}") from None
+    except (RecursionError, MemoryError, ValueError):
+        raise InputError("the expression is nested too deeply or is not text") from None
 
 
 class _Compiler:
@@ -70,7 +89,7 @@ class _Compiler:
         parameters: Mapping[str, Term],
         operations: Operations,
     ) -> None:
-        self.source = bare_formula(text).replace("^", "**").replace("−", "-")
+        self.source = _source(text)
         self.vocabulary = vocabulary
         self.operations = operations
         self.numbers = {name: operations.region.number(value) for name, value in _CONSTANTS.items()}
@@ -88,19 +107,6 @@ class _Compiler:
         }
         self.used: set[str] = set()
         self.terms_listed = 0
-
-    def parse(self, longest: int) -> ast.expr:
-        if len(self.source) > longest:
-            raise InputError(f"the expression is longer than {longest:,} characters")
-        try:
-            with warnings.catch_warnings(action="ignore"):
-                return ast.parse(self.source, mode="eval").body
-        except SyntaxError as error:
-            hint = "; write abs(x) for |x|" if "|" in self.source else ""
-            place = f" at column {error.offset}" if error.offset else ""
-            raise InputError(f"the expression cannot be read{place}: {error.msg}{hint}") from None
-        except (RecursionError, MemoryError, ValueError):
-            raise InputError("the expression is nested too deeply or is not text") from None
 
     def segment(self, node: ast.expr) -> str:
         return self.source.encode()[node.col_offset : node.end_col_offset].decode()

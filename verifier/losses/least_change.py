@@ -78,7 +78,7 @@ def _miss(
     misses: list[int | Fraction] = []
     for constraint, price in zip(constraints, prices, strict=True):
         slack = constraint.slack(change)
-        misses.append(abs(slack) if price else -slack)
+        misses += [slack, -slack] if price else [-slack]
     for step, load in zip(change, _loads(constraints, prices, len(change)), strict=True):
         if step * load < abs(step):
             misses.append(abs(step))

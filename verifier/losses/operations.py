@@ -41,8 +41,8 @@ class Operations:
             "log10": (lambda x: self.divide(self.log(x), self.log(10)), 1),
             "sigmoid": (self.sigmoid, 1),
             "softplus": (lambda x: self.log(self.add(1, self.exp(x))), 1),
-            "floor": (lambda x: math.floor(self.rational_only(x)), 1),
-            "ceil": (lambda x: math.ceil(self.rational_only(x)), 1),
+            "floor": (self.floor, 1),
+            "ceil": (lambda x: -self.floor(-x), 1),
             "factorial": (lambda n: math.factorial(self._small_whole(n)), 1),
             "comb": (lambda n, r: math.comb(self._small_whole(n), self._small_whole(r)), 2),
         }
@@ -83,6 +83,9 @@ class Operations:
 
     def absolute(self, x: Term) -> Term:
         return abs(x)
+
+    def floor(self, x: Term) -> Term:
+        return math.floor(self.rational_only(x))
 
     def sign(self, x: Term) -> Term:
         return self.subtract(self.compare(operator.gt, x, 0), self.compare(operator.lt, x, 0))

@@ -16,8 +16,10 @@ from verifier.core.errors import InputError, UndecidedError
 from verifier.core.time_limit import NEVER, current_deadline, seconds_left
 from verifier.engines import intervals
 from verifier.execution.isolation import run_isolated
+from verifier.losses.enclosed import GRAIN, Enclosed
 
 MAX_IRRATIONALS = 100_000
+_LARGEST_ENCLOSED = 1 << 8_000
 
 
 Exact: TypeAlias = "int | Fraction | Real"
@@ -102,6 +104,16 @@ class Real:
     @cached_property
     def sign(self) -> int:
         return self.region.find_sign(self.expression)
+
+    @cached_property
+    def enclosed(self) -> Enclosed | None:
+        if self.expression.free_symbols:
+            return None
+        with suppress(UndecidedError):
+            values = intervals.enclose(self.expression, {}, 256) * GRAIN
+            if abs(values).b < _LARGEST_ENCLOSED:
+                return Enclosed(int(values.a) - 1, int(values.b) + 1, lambda: self)
+        return None
 
     def __neg__(self) -> Exact:
         return self.region.apply(operator.neg, self)

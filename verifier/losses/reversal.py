@@ -1,14 +1,16 @@
 """Finding two distributions, one dominating the other, whose Bayes labels are in the wrong order.
 
-Rows may hold fractions or `Real`s, except where a `CostTable` is asked for. With `has_reject`, the
-last column is outside the order, and a pair is reversed only if neither side is rejected.
+Rows may hold fractions or `Real`s, except in a `CostTable` or `RationalCosts`. With
+`has_reject`, the last column is outside the order, and a pair is reversed only if neither side is
+rejected.
 """
 
-from collections.abc import Container, Iterator, Sequence
+import operator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations_with_replacement
 from math import comb
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING, Protocol, TypeAlias
 
 import numpy as np
 import z3
@@ -16,9 +18,11 @@ import z3
 from verifier.core.costs import CostTable
 from verifier.core.distribution import Distribution, tails
 from verifier.core.errors import CertificateError
-from verifier.core.exact import Ratios, magnitude, ratio_text, with_headroom
+from verifier.core.exact import Array, Ratios, magnitude, ratio_text, with_headroom
 from verifier.core.loss_conditions import Rows
+from verifier.core.terms import Term
 from verifier.engines.smt import Model, is_distribution, reals, solve
+from verifier.losses.enclosed import enclosed
 
 if TYPE_CHECKING:
     from verifier.losses.reals import Real
@@ -32,16 +36,44 @@ _DENOMINATORS = (
 )
 
 
-def risks(rows: Rows, distribution: Distribution) -> list["Fraction | Real"]:
-    used = [(p, row) for p, row in zip(distribution.probabilities, rows, strict=True) if p]
-    return [sum((row[k] * p for p, row in used), Fraction(0)) for k in range(len(rows[0]))]
+class RationalCosts(Protocol):
+    @property
+    def rows(self) -> Rows: ...
+    @property
+    def actions(self) -> int: ...
+    @property
+    def has_reject(self) -> bool: ...
+
+
+def risk(rows: Rows, chances: Sequence[Fraction], column: int) -> "Fraction | Real":
+    return sum((row[column] * p for p, row in zip(chances, rows, strict=True) if p), Fraction(0))
 
 
 def minimisers(rows: Rows, distribution: Distribution) -> list[int]:
     """The labels of least expected loss."""
-    expected = risks(rows, distribution)
-    least = min(expected)
-    return [label for label, risk in enumerate(expected, 1) if risk == least]
+    support = [at for at, chance in enumerate(distribution.probabilities) if chance]
+    # Whole numbers in proportion to the chances are quicker to compute with.
+    weights = Ratios.of([distribution.probabilities[at] for at in support]).numerators.tolist()
+    columns = list(zip(*(rows[at] for at in support), strict=True))
+    expected = {k: _dot(columns[k], weights) for k in _contenders(columns, weights)}
+    least = min(expected.values())
+    return [k + 1 for k, own in expected.items() if own == least]
+
+
+def _dot(costs: Iterable[Term], weights: Sequence[int]) -> Term:
+    return sum(map(operator.mul, costs, weights))
+
+
+def _contenders(columns: Rows, weights: Sequence[int]) -> Sequence[int]:
+    """The columns whose weighted sum may be the least, by the bounds on irrational costs."""
+    places = range(len(columns))
+    if all(isinstance(cost, int | Fraction) for column in columns for cost in column):
+        return places
+    bounded = [column for column in map(enclosed, columns) if column]
+    if len(bounded) < len(columns):
+        return places
+    ceiling = min(_dot((cost.high for cost in column), weights) for column in bounded)
+    return [k for k in places if _dot((cost.low for cost in bounded[k]), weights) <= ceiling]
 
 
 def is_reversed(
@@ -128,18 +160,19 @@ def searched_reversal(loss: CostTable, *, under_any_tie_rule: bool = False) -> P
     return pair
 
 
-def constructed_reversal(loss: CostTable, cell: tuple[int, int]) -> Pair | None:
+def constructed_reversal(loss: RationalCosts, cell: tuple[int, int]) -> Pair | None:
     """A pair built from a cell (y, k) at which (7) fails; `None` if the recipe does not give one.
 
     Nearly all the mass goes on k and k+1, so that only those predictions compete. The rest, ε, goes
     on y in the lower distribution and on y+1 in the upper, and the two predictions tie halfway.
     """
-    if loss.actions != loss.classes:
+    classes = len(loss.rows)
+    if loss.actions != classes:
         return None
     y, k = cell
 
     def step(truth: int) -> Fraction:
-        return loss.rows[truth - 1][k] - loss.rows[truth - 1][k - 1]
+        return Fraction(loss.rows[truth - 1][k] - loss.rows[truth - 1][k - 1])
 
     too_high = step(k)
     too_low = -step(k + 1)
@@ -147,29 +180,41 @@ def constructed_reversal(loss: CostTable, cell: tuple[int, int]) -> Pair | None:
         return None
     drift = (step(y) + step(y + 1)) / 2
     # Costs are multiples of one unit, so a few times their length in bits is enough halvings.
-    last = 4 * magnitude(loss.scaled.numerators).bit_length() + 8
+    costs = _scaled(loss, [y - 1, y, k - 1, k])
+    last = 4 * magnitude(costs).bit_length() + 8
     for halvings in (*range(1, 8), *(1 << step for step in range(3, last.bit_length() + 1))):
         epsilon = Fraction(1, 1 << halvings)
         on_k = ((1 - epsilon) * too_low - epsilon * drift) / (too_high + too_low)
         if 0 <= on_k <= 1 - epsilon:
             base = {k: on_k, k + 1: 1 - epsilon - on_k}
             lower, upper = (
-                _sparse(loss.classes, base | {at: base.get(at, 0) + epsilon}) for at in (y, y + 1)
+                _sparse(classes, base | {at: base.get(at, 0) + epsilon}) for at in (y, y + 1)
             )
             if is_reversed(loss.rows, (lower, upper), has_reject=loss.has_reject):
                 return lower, upper
     return None
 
 
+def _scaled(loss: RationalCosts, support: Sequence[int]) -> Array:
+    """These rows, as whole numbers in proportion to their costs."""
+    return Ratios.of([list(loss.rows[at]) for at in support]).numerators
+
+
 def _sparse(classes: int, masses: dict[int, Fraction]) -> Distribution:
     return Distribution([masses.get(label, 0) for label in range(1, classes + 1)])
 
 
-def simpler_reversals(loss: CostTable, pair: Pair) -> Iterator[Pair]:
+def simpler_reversals(loss: RationalCosts, pair: Pair) -> Iterator[Pair]:
     """Pairs with small denominators that are reversed under any tie rule, simplest first."""
-    support = [at for at in range(loss.classes) if any(side.probabilities[at] for side in pair)]
-    support = list(range(loss.classes)) if loss.classes <= 4 else support
-    costs = loss.scaled.numerators[support]
+    classes = len(loss.rows)
+    support = [at for at in range(classes) if any(side.probabilities[at] for side in pair)]
+    support = list(range(classes)) if classes <= 4 else support
+    costs = _scaled(loss, support)
+    # A column that costs more in every row than the cheapest of some row is never chosen.
+    cheapest = costs[:, costs.argmin(axis=1)]
+    is_beaten = np.all(costs[:, :, None] > cheapest[:, None], axis=0)
+    columns = np.flatnonzero(~np.any(is_beaten, axis=1))
+    costs = costs[:, columns]
     originals = [[sum(side.probabilities[: at + 1]) for at in support[:-1]] for side in pair]
     largest = max(Ratios.of(side.probabilities).denominator for side in pair)
     for denominator in (d for d in _DENOMINATORS if d <= max(largest, 40)):
@@ -186,8 +231,8 @@ def simpler_reversals(loss: CostTable, pair: Pair) -> Iterator[Pair]:
         sums = with_headroom(np.array([[0, *row, denominator] for row in cuts], dtype=object))
         counts = np.diff(sums)
         expected = with_headroom(counts, magnitude(costs) * len(support)) @ costs
-        first = expected.argmin(axis=1)
-        last = costs.shape[1] - 1 - expected[:, ::-1].argmin(axis=1)
+        first = columns[expected.argmin(axis=1)]
+        last = columns[::-1][expected[:, ::-1].argmin(axis=1)]
         is_ordered = last < loss.actions
         lower, upper = np.nonzero((first[:, None] > last) & is_ordered[:, None])
         hits = np.flatnonzero((sums[upper] <= sums[lower]).all(axis=1))
@@ -201,4 +246,4 @@ def simpler_reversals(loss: CostTable, pair: Pair) -> Iterator[Pair]:
                 }
                 for row in (lower[best], upper[best])
             )
-            yield _sparse(loss.classes, low), _sparse(loss.classes, high)
+            yield _sparse(classes, low), _sparse(classes, high)

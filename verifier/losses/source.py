@@ -41,7 +41,7 @@ class FromFormula:
     def matrix(self) -> Matrix:
         from verifier.losses.formula import Formula  # sympy is slow to import
 
-        return Matrix(Formula(self.expression, self.classes).rows(self.parameters))
+        return Formula(self.expression, self.classes).matrix(self.parameters)
 
     def at(self, setting: Setting) -> "FromFormula":
         return FromFormula(self.expression, self.classes, {**self.parameters, **setting})
@@ -57,6 +57,6 @@ Source: TypeAlias = FromTable | FromFormula
 
 def cost_texts(matrix: Matrix) -> Costs:
     if matrix.is_rational:
-        return [list(map(ratio_text, row)) for row in matrix.nearest.rows]
+        return [list(map(ratio_text, row)) for row in matrix.rows]
     text = cache(str)
     return [list(map(text, row)) for row in matrix.rows]

@@ -1,18 +1,26 @@
 """The verdict on one loss: is its Bayes classifier monotone?"""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import chain, islice
 from typing import TYPE_CHECKING, Self
+
+import numpy as np
 
 from verifier.core import loss_conditions as conditions
 from verifier.core.costs import CostTable
 from verifier.core.distribution import Distribution
 from verifier.core.errors import UndecidedError
+from verifier.core.exact import Array
 from verifier.core.loss import loss_or_table
+from verifier.core.terms import Term
+from verifier.core.time_limit import seconds_left
 from verifier.losses import reversal
 from verifier.losses.doubts import Doubts, clear_reversal, is_clear_reversal, is_clear_violation
+from verifier.losses.enclosed import enclosed
+from verifier.losses.quotients import Quotients
 from verifier.losses.reversal import Pair
 
 if TYPE_CHECKING:
@@ -36,6 +44,11 @@ def approximate(number: "Exact") -> Fraction:
     return Fraction(number) if isinstance(number, int | Fraction) else number.approximation()
 
 
+def _with_bounds(patch: conditions.Rows) -> conditions.Rows:
+    bounded = [row for row in map(enclosed, patch) if row]
+    return bounded if len(bounded) == len(patch) else patch
+
+
 @dataclass(frozen=True, eq=False)
 class Matrix:
     """A table of fractions and `Real`s, laid out as a `CostTable` is."""
@@ -43,6 +56,8 @@ class Matrix:
     rows: conditions.Rows
     doubts: Doubts = field(default_factory=dict)
     has_reject: bool = False
+    # Whether each row is known to be the one above it, moved one place to the right.
+    by_difference: bool = False
 
     @classmethod
     def of(cls, loss: CostTable) -> Self:
@@ -70,32 +85,71 @@ class Matrix:
 
     @cached_property
     def is_rational(self) -> bool:
-        return {type(cost) for row in self.rows for cost in row} <= {int, bool, Fraction}
+        if isinstance(self.rows[0], Quotients):
+            return True
+        rows = (self.rows[0], self.rows[-1]) if self.by_difference else self.rows
+        return {type(cost) for row in rows for cost in row} <= {int, bool, Fraction}
+
+    @cached_property
+    def close(self) -> "Matrix":
+        """Itself if it is rational, and otherwise a rational one that is close."""
+        if self.is_rational:
+            return self
+        closely = cache(approximate)
+        return Matrix([list(map(closely, row)) for row in self.rows], has_reject=self.has_reject)
 
     @cached_property
     def nearest(self) -> CostTable:
-        """The loss itself if it is rational, and otherwise a close one."""
-        rows = self.rows if self.is_rational else [map(approximate, row) for row in self.rows]
-        return loss_or_table(rows, has_reject=self.has_reject)
+        """The same as a table, which is slow to make on many classes."""
+        return loss_or_table(self.close.rows, has_reject=self.has_reject)
 
     @cached_property
     def comparable(self) -> conditions.Rows:
-        """The ordered columns up to a positive factor, in the form quickest to compute with."""
-        rows = self.nearest.scaled.numerators.tolist() if self.is_rational else self.rows
-        return [row[:-1] for row in rows] if self.has_reject else rows
+        """The rows up to a positive factor, in the form quickest to compute with."""
+        if self.by_difference or not self.is_rational or isinstance(self.rows[0], Quotients):
+            return self.rows
+        return [Quotients.of(row) for row in self.nearest.scaled.numerators]
+
+    def patches(self, height: int, width: int) -> Iterator[tuple[int, Term, conditions.Rows]]:
+        """The blocks of this shape in the ordered columns, after their first row and column from 0.
+
+        Where they can, all that start in one row come as one block of `Quotients`. A block that
+        only repeats the one above and to the left of it may be left out.
+        """
+        count = self.actions - width + 1
+        every_k = Quotients.of(np.arange(count))
+        for y in range(self.classes - height + 1 if count > 0 else 0):
+            seconds_left()
+            band = self.comparable[y : y + height]
+            if isinstance(band[0], Quotients):
+                yield y, every_k, [[row[k : k + count] for k in range(width)] for row in band]
+            else:
+                for k in range(1 if y and self.by_difference else count):
+                    patch = [row[k : k + width] for row in band]
+                    yield y, k, patch if self.is_rational else _with_bounds(patch)
 
     @cached_property
-    def violations(self) -> list[tuple[int, int]]:
-        return [cell for cell, slack in conditions.slacks(self.comparable) if slack < 0]
+    def violations(self) -> Array:
+        """The cells (y, k) at which (7) fails, one to a row."""
+        fails = np.zeros((self.classes - 1, self.actions - 1), dtype=bool)
+        for y, k, patch in self.patches(2, 2):
+            ((_, slack),) = conditions.slacks(patch)
+            fails[y, k if isinstance(k, int) else slice(None)] = slack < 0
+            if y and self.by_difference:
+                fails[y, 1:] = fails[y - 1, :-1]
+        return np.argwhere(fails) + 1
+
+    @property
+    def meets_7(self) -> bool:
+        return len(self.violations) == 0
 
     @cached_property
-    def clear_violations(self) -> list[tuple[int, int]]:
+    def clear_violations(self) -> Array:
         """Those that rounding cannot explain."""
         if not self.doubts:
             return self.violations
-        return [
-            cell for cell in self.violations if is_clear_violation(self.rows, self.doubts, *cell)
-        ]
+        cells = self.violations.tolist()
+        return self.violations[[is_clear_violation(self.rows, self.doubts, *at) for at in cells]]
 
     def is_reversed_as_written(self, pair: Pair, *, under_any_tie_rule: bool = False) -> bool:
         return reversal.is_reversed(
@@ -128,16 +182,16 @@ def decide(matrix: Matrix) -> Decision:
     if not is_small or not matrix.is_rational or matrix.doubts:
         # The "if" half of Theorem 1 needs no other assumption. Repeating the last row or column
         # makes a table square and keeps (7), and a reject option only takes pairs away.
-        if not matrix.violations:
+        if matrix.meets_7:
             return Decision("theorem-1")
-        cells = matrix.clear_violations
-        step = max(1, len(cells) // _CELLS_TO_TRY)
-        for cell in sorted(cells[::step], key=lambda cell: abs(cell[0] - cell[1])):
-            pair = reversal.constructed_reversal(matrix.nearest, cell)
+        step = max(1, len(matrix.clear_violations) // _CELLS_TO_TRY)
+        cells = matrix.clear_violations[::step].tolist()
+        for cell in sorted(cells, key=lambda cell: abs(cell[0] - cell[1])):
+            pair = reversal.constructed_reversal(matrix.close, cell)
             if pair and matrix.is_reversed(pair):
                 return Decision("construction", _simplest(matrix, pair))
         if matrix.doubts and matrix.is_within(Z3_UP_TO):
-            for cut in sorted({k for _, k in cells[::step]}):
+            for cut in sorted({k for _, k in cells}):
                 pair = clear_reversal(matrix.rows, matrix.doubts, cut, matrix.actions)
                 if pair and matrix.is_reversed(pair):
                     return Decision("z3", _simplest(matrix, pair))
@@ -164,10 +218,10 @@ def decide(matrix: Matrix) -> Decision:
 def _reversal_on_few_classes(matrix: Matrix) -> Pair | None:
     """On the classes around a violation, and those that its actions suit."""
     labels = range(1, matrix.classes + 1)
-    for y, k in matrix.clear_violations[:_CELLS_TO_TRY]:
+    for y, k in matrix.clear_violations[:_CELLS_TO_TRY].tolist():
         suited = range(k - 1, k + 3) if matrix.actions == matrix.classes else (1, matrix.classes)
         even = Distribution.from_counts([label in (y, y + 1, *suited) for label in labels])
-        for pair in reversal.simpler_reversals(matrix.nearest, (even, even)):
+        for pair in reversal.simpler_reversals(matrix.close, (even, even)):
             if matrix.is_reversed(pair):
                 return pair
     return None
@@ -177,7 +231,7 @@ def _simplest(matrix: Matrix, pair: Pair) -> Pair:
     """A simple pair that needs no tie rule, if one can be found; otherwise `pair`."""
 
     def first_strict(start: Pair) -> Pair | None:
-        candidates = chain(islice(reversal.simpler_reversals(matrix.nearest, start), 5), [start])
+        candidates = chain(islice(reversal.simpler_reversals(matrix.close, start), 5), [start])
         return next((c for c in candidates if matrix.is_reversed(c, under_any_tie_rule=True)), None)
 
     found = first_strict(pair)

@@ -10,7 +10,7 @@ from verifier.core.errors import CertificateError, require
 from verifier.core.exact import ratio_text
 from verifier.core.loss import class_count, loss_or_table
 from verifier.losses.naming import Names
-from verifier.losses.reversal import Pair, minimisers, risks
+from verifier.losses.reversal import Pair, minimisers, risk
 from verifier.losses.source import FromFormula, FromTable, Source, cost_texts
 from verifier.losses.stored import ReversalWitness
 from verifier.losses.verdict import Matrix
@@ -98,13 +98,12 @@ def explain(witness: ReversalWitness, matrix: Matrix, names: Names) -> str:
 
 def _expected_costs(matrix: Matrix, chances: Sequence[Fraction]) -> Callable[[int], str]:
     """From a column to its expected cost in words."""
-    expected = risks(matrix.rows, Distribution(chances))
 
     def text(column: int) -> str:
-        risk = expected[column]
-        if isinstance(risk, Fraction):
-            return ratio_text(risk)
-        return f"about {risk.expression.evalf(6)}"
+        expected = risk(matrix.rows, chances, column)
+        if isinstance(expected, Fraction):
+            return ratio_text(expected)
+        return f"about {expected.expression.evalf(6)}"
 
     return text
 

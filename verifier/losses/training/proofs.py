@@ -148,7 +148,7 @@ class Prover:
         if rows is None:
             return Finding()
         matrix = Matrix(rows)
-        if not matrix.violations:
+        if matrix.meets_7:
             return Finding(True, f"{_BY_COSTS} that is monotone.")
         if self.terms.has_free_parameters:
             return Finding()
