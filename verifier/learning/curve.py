@@ -18,8 +18,8 @@ from verifier.learning.curve_evidence import (
     drawn,
     rise_at,
 )
-from verifier.learning.erm_curve import TooLargeError
 from verifier.learning.floats import FloatWatch
+from verifier.learning.limits import TooLargeError
 from verifier.learning.problem import Problem
 from verifier.learning.risks import WITHIN_ROUNDING, blaming_the_learner, exact_risks, read_sizes
 from verifier.results.blocks import Series
@@ -100,9 +100,11 @@ def _exact(builder: ResultBuilder, problem: Problem, sizes: range) -> Curve:
     rises = []
     doubtful = []
     for size in sizes[:-1]:
-        if risks[size + 1] - risks[size] > floats.allowance(risks[size], risks[size + 1]):
+        if risks[size + 1] <= risks[size]:
+            continue
+        if risks[size + 1] > risks[size] + floats.allowance(risks[size], risks[size + 1]):
             rises.append(size)
-        elif risks[size + 1] > risks[size]:
+        else:
             doubtful.append(size)
     witness = rise_at(problem, rises[0], risks) if rises else None
     curves = drawn(risks)

@@ -11,7 +11,7 @@ from verifier.core.errors import CertificateError, InputError, UndecidedError, r
 from verifier.core.exact import ratio_text, whole
 from verifier.core.json_object import JsonObject
 from verifier.execution.isolation import run_isolated
-from verifier.learning.erm_curve import TooLargeError
+from verifier.learning.limits import TooLargeError
 from verifier.learning.problem import Problem
 from verifier.learning.risks import MAX_SIZE, exact_risks, loss_tables, read_sizes, risks_again
 from verifier.results.blocks import Block, Curves, Series, Witness
@@ -61,7 +61,7 @@ def rise_at(problem: Problem, size: int, risks: Mapping[int, Fraction]) -> Rise:
 
 def drawn(risks: Mapping[int, Fraction]) -> list[Series] | None:
     """`None` if floats cannot hold the curve."""
-    if max(map(abs, risks.values())) > _LARGEST_DRAWN:
+    if any(abs(risk) > _LARGEST_DRAWN for risk in risks.values()):
         return None
     return [Series("exact", list(risks), list(map(float, risks.values())))]
 

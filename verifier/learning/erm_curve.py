@@ -6,85 +6,115 @@ the choice changes only where two hypotheses cross; between crossings, prefix su
 """
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from itertools import combinations
+from functools import partial
+from itertools import combinations, product
+from typing import TypeAlias
 
 import numpy as np
 
 from verifier.core.counts import binomial_sums
-from verifier.core.errors import InputError
 from verifier.core.exact import Array, Ratios, magnitude, with_headroom
 from verifier.core.time_limit import seconds_left
+from verifier.learning.binomial_walk import BinomialWalk
 from verifier.learning.learners import ERM
+from verifier.learning.limits import ErmWork, comparisons_on_a_line, require_within
 
-MAX_SIZE = 20_000
-MAX_LINES = 30_000_000
-MAX_TABLE_BITS = 8_000_000_000
 _CELLS_AT_ONCE = 2_000_000
 
+# Each hypothesis's loss less that of the first, at an atom or on a sample.
+_Losses: TypeAlias = tuple[int, ...]
+# From a line's length, and the numbers and ends of some pieces, to the weight below each end.
+_LineSums: TypeAlias = Callable[[int, Array, Array], Array]
 
-class TooLargeError(InputError):
-    """The exact computation is past a stated limit."""
 
-
-def erm_risks(erm: ERM, chances: Sequence[Fraction], sizes: Sequence[int]) -> list[Fraction]:
-    """The expected risk at each of the rising `sizes`."""
+def erm_risks(erm: ERM, chances: Sequence[Fraction], sizes: range) -> list[Fraction]:
+    """The expected risk at each size."""
     p = Ratios.of(chances)
     losses = Ratios.of(erm.losses)
     largest = sizes[-1]
     table = losses.numerators.astype(object)
-    merged = Counter[tuple[int, ...]]()
+    merged = Counter[_Losses]()
     for column, mass in zip((table - table[0]).T.tolist(), p.numerators.tolist(), strict=True):
         merged[tuple(column)] += mass
     *rest, (second, second_mass) = (+merged).items()
     first, first_mass = rest.pop() if rest else (second, 0)
-    _check_size([column for column, _ in rest], sizes, p.denominator)
     shares = math.lcm(*range(1, len(table) + 1)) if erm.ties == "uniform" else 1
-    risks = with_headroom(table @ p.numerators.astype(object), 4 * shares * len(table))
+    scale = shares * losses.denominator
+    work = ErmWork(len(table), list(dict(rest)), p.denominator, scale * magnitude(table))
+    require_within(work.limit_passed, sizes)
+
+    risks = with_headroom(table @ p.numerators.astype(object), 4 * shares * len(table)) * shares
     room = 4 * (largest + 1) * magnitude(table - table[0])
     pair = np.array([first, second], dtype=np.int64 if room < 1 << 62 else object)
-    lines = range(largest + 1) if rest else sizes
-    line_sums = dict(zip(lines, binomial_sums(lines, first_mass, second_mass), strict=True))
+    if rest:
+        line_sums = _tabled_sums(largest, first_mass, second_mass)
+    else:
+        line_sums = _walked_sums(first_mass, second_mass)
+    lines_at_once = max(1, _CELLS_AT_ONCE // comparisons_on_a_line(len(table), largest))
     totals = dict.fromkeys(sizes, 0)
-    states = {(0,) * len(table): 1}
-    for used in range(largest + 1 if rest else 1):
-        bases = np.array(list(states), pair.dtype)
-        weights = np.array(list(states.values()), object)
-        ahead = [size for size in sizes if size >= used]
-        step = max(
-            1, _CELLS_AT_ONCE // (len(bases) * len(table) * min(len(table) ** 2, largest + 1))
-        )
-        for start in range(0, len(ahead), step):
-            seconds_left()
-            lengths = np.array(ahead[start : start + step]) - used
-            cuts, values = _along_lines(bases, pair, lengths, risks * shares, erm.ties)
+    for used, states in enumerate(_states(dict(rest), len(table), largest)):
+        ahead = np.arange(max(sizes[0], used), largest + 1) - used
+        for bases, weights, lengths in _batches(states, ahead, lines_at_once, pair.dtype):
+            cuts, values = _along_lines(bases, pair, lengths, risks, erm.ties)
             drops = values - np.append(values[..., 1:], 0 * values[..., :1], axis=-1)
-            for share, ends, drop in zip(lengths.tolist(), cuts[..., 1:], drops, strict=True):
+            for length, ends, drop in zip(lengths.tolist(), cuts[..., 1:], drops, strict=True):
+                seconds_left()
                 line, piece = np.nonzero(drop)
-                total = (weights[line] * drop[line, piece]).dot(line_sums[share][ends[line, piece]])
-                totals[used + share] += math.comb(used + share, used) * int(total)
-        following = Counter[tuple[int, ...]]()
-        for column, mass in rest if used < largest else ():
+                sums = line_sums(length, piece, ends[line, piece])
+                total = (weights[line] * drop[line, piece]).dot(sums)
+                totals[used + length] += math.comb(used + length, used) * int(total)
+    return [_risk(totals[size], scale * p.denominator ** (size + 1)) for size in sizes]
+
+
+def _risk(total: int, denominator: int) -> Fraction:
+    seconds_left()  # reducing thousands of digits is slow
+    return Fraction(total, denominator)
+
+
+def _states(
+    masses: Mapping[_Losses, int], hypotheses: int, largest: int
+) -> Iterator[Mapping[_Losses, int]]:
+    """For 0, 1, ... examples of these atoms: the weight of the samples by their losses."""
+    states = {(0,) * hypotheses: 1}
+    yield states
+    for _ in range(largest if masses else 0):
+        following = Counter[_Losses]()
+        for column, mass in masses.items():
+            seconds_left()
             for state, weight in states.items():
                 following[tuple(map(int.__add__, state, column))] += weight * mass
         states = following
-    scale = shares * losses.denominator
-    return [Fraction(totals[size], scale * p.denominator ** (size + 1)) for size in sizes]
+        yield states
 
 
-def _check_size(rest: Sequence[tuple[int, ...]], sizes: Sequence[int], denominator: int) -> None:
-    """Bound the states by the number of count vectors, and by the box that holds them."""
-    largest = sizes[-1]
-    spans = [max(row) - min(row) for row in zip(*rest, strict=True)]
-    lines = 0 if largest <= MAX_SIZE else MAX_LINES + 1
-    for used in range(largest + 1 if rest and not lines else 0):
-        states = min(math.comb(used + len(rest) - 1, used), math.prod(used * s + 1 for s in spans))
-        lines += states * min(len(sizes), largest + 1 - used)
-    rows = largest + 1 if rest else len(sizes)
-    if lines > MAX_LINES or rows * largest**2 * denominator.bit_length() // 3 > MAX_TABLE_BITS:
-        raise TooLargeError(f"the exact curve of this ERM to n = {largest:,} is past the limit")
+def _batches(
+    states: Mapping[_Losses, int], lengths: Array, lines: int, kind: np.dtype[np.generic]
+) -> Iterator[tuple[Array, Array, Array]]:
+    """Some states, their weights and some lengths, which make at most so many lines."""
+    bases = np.array(list(states), kind)
+    weights = np.array(list(states.values()), object)
+    step = max(1, lines // len(bases))
+    for top, start in product(range(0, len(bases), lines), range(0, len(lengths), step)):
+        yield bases[top : top + lines], weights[top : top + lines], lengths[start : start + step]
+
+
+def _tabled_sums(largest: int, first: int, second: int) -> _LineSums:
+    table = list(binomial_sums(range(largest + 1), first, second))
+    return lambda length, pieces, ends: table[length][ends]
+
+
+def _walked_sums(first: int, second: int) -> _LineSums:
+    """For one line of each length. The end of a piece moves up a little from one to the next."""
+    walks = defaultdict[int, BinomialWalk](partial(BinomialWalk, first, second))
+
+    def sums(length: int, pieces: Array, ends: Array) -> Array:
+        places = zip(pieces.tolist(), ends.tolist(), strict=True)
+        return np.array([walks[at].sum_below(length, end) for at, end in places], dtype=object)
+
+    return sums
 
 
 def _along_lines(
@@ -106,6 +136,6 @@ def _along_lines(
     if ties == "uniform":
         best = totals == totals.min(axis=0)
         return cuts, (best * risks[:, None, None, None]).sum(axis=0) // best.sum(axis=0)
-    return cuts, risks[totals.argmin(axis=0)] if ties == "first" else risks[::-1][
-        totals[::-1].argmin(axis=0)
-    ]
+    if ties == "first":
+        return cuts, risks[totals.argmin(axis=0)]
+    return cuts, risks[::-1][totals[::-1].argmin(axis=0)]

@@ -17,7 +17,6 @@ from verifier.core.time_limit import seconds_left
 from verifier.learning.floats import FloatWatch
 
 TIE_RULES = ("uniform", "first", "last")
-MAX_FITS = 300_000
 
 Hypothesis = TypeVar("Hypothesis")
 
@@ -78,11 +77,11 @@ class Learner:
         parts = list(zip(output.hypotheses, output.chances.probabilities, strict=True))
         return [sum((p * loss(h, atom) for h, p in parts), Fraction(0)) for atom in atoms]
 
-    def fits_needed(self, sizes: range, atoms: int) -> int:
+    def fits_needed(self, size: int, atoms: int) -> int:
         """Or a lower number that is already past the limit."""
         if self.ignores_order:
-            return math.comb(sizes[-1] + atoms, atoms) - math.comb(sizes[0] + atoms - 1, atoms)
-        return sum(atoms ** min(size, 64) for size in sizes[-MAX_FITS - 1 :])
+            return math.comb(size + atoms - 1, size)
+        return int(atoms ** min(size, 64))
 
     def table(
         self, size: int, atoms: Sequence[object], floats: FloatWatch | None = None

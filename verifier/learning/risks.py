@@ -3,16 +3,17 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from fractions import Fraction
+from functools import partial
 
 from verifier.core.errors import InputError, UndecidedError
 from verifier.core.exact import whole
-from verifier.learning.erm_curve import TooLargeError, erm_risks
+from verifier.learning.erm_curve import erm_risks
 from verifier.learning.floats import FloatWatch
-from verifier.learning.learners import MAX_FITS, LossTable, expected_risk
+from verifier.learning.learners import LossTable, expected_risk
+from verifier.learning.limits import limit_on_fits, require_within
 from verifier.learning.problem import Problem
 
 MAX_SIZE = 1_000_000
-MAX_EXAMPLES_FITTED = 50_000_000
 _RECHECK_BY_DEFINITION = 3_000
 WITHIN_ROUNDING = (
     "the learner computes in floats, and its curve rises only within their rounding; compute in "
@@ -25,19 +26,6 @@ def read_sizes(problem: Problem, start: int | None, up_to: int) -> range:
     least = 0 if is_flexible else problem.learner.first_size
     first = problem.learner.first_size if start is None else whole(start, "the first size", least)
     return range(first, whole(up_to, "the last size", first + 1, MAX_SIZE) + 1)
-
-
-def _require_enumerable(problem: Problem, sizes: range) -> None:
-    fits = problem.learner.fits_needed(sizes, len(problem.atoms))
-    if fits <= MAX_FITS and fits * sizes[-1] <= MAX_EXAMPLES_FITTED:
-        return
-    message = (
-        f"the exact curve to n = {sizes[-1]:,} is past the limit of {MAX_FITS:,} fits and "
-        f"{MAX_EXAMPLES_FITTED:,} examples"
-    )
-    if not problem.learner.ignores_order:
-        message += ", as the learner is not declared to ignore order"
-    raise TooLargeError(message)
 
 
 @contextmanager
@@ -54,7 +42,7 @@ def loss_tables(
     problem: Problem, sizes: range, floats: FloatWatch | None = None
 ) -> Iterator[LossTable]:
     """One for each size, by running the learner on every sample."""
-    _require_enumerable(problem, sizes)
+    require_within(partial(limit_on_fits, problem.learner, len(problem.atoms)), sizes)
     for size in sizes:
         with blaming_the_learner():
             table = problem.learner.table(size, problem.atoms, floats)
@@ -80,6 +68,7 @@ def exact_risks(
 def risks_again(problem: Problem, size: int) -> list[Fraction]:
     """At n and n+1: from the definition, unless only the fast method can reach that far."""
     sizes = range(size, size + 2)
-    if problem.learner.fits_needed(sizes, len(problem.atoms)) <= _RECHECK_BY_DEFINITION:
+    fits = sum(problem.learner.fits_needed(n, len(problem.atoms)) for n in sizes)
+    if fits <= _RECHECK_BY_DEFINITION:
         return _enumerated_risks(problem, sizes)
     return list(exact_risks(problem, sizes).values())

@@ -37,7 +37,8 @@ def erm_loss(chances: tuple[Fraction, ...], size: int, ties: str = "uniform") ->
     rising = tuple(sorted(chances))
     if ties == "uniform" and chances != rising:  # the order is then of no account, so share the sum
         return erm_loss(rising, size)
-    return erm_risks(ERM(1 - np.eye(len(chances), dtype=int), ties), chances, [size])[0]
+    erm = ERM(1 - np.eye(len(chances), dtype=int), ties)
+    return erm_risks(erm, chances, range(size, size + 1))[0]
 
 
 @cache
