@@ -39,6 +39,8 @@ def rational(value: object, what: str) -> Fraction:
         return value
     if type(value) is int:
         return Fraction(value)
+    if isinstance(value, Decimal) and _is_in_range(value):
+        return Fraction(*value.as_integer_ratio())
     if isinstance(value, numbers.Rational):
         if isinstance(value, Unknown):
             return value
@@ -48,13 +50,17 @@ def rational(value: object, what: str) -> Fraction:
     try:
         if isinstance(value, str) and "/" in value:
             return _read_ratio(value)
-        if isinstance(value, str | float | Decimal | np.floating):
+        if isinstance(value, str | float | np.floating):
             decimal = Decimal(str(value))
-            if decimal.is_finite() and abs(decimal.adjusted()) <= MAX_EXPONENT:
+            if _is_in_range(decimal):
                 return Fraction(decimal)
     except (ValueError, ZeroDivisionError, InvalidOperation):
         pass
     raise InputError(f"{what} is {shown(value)}, not a finite number in the supported range")
+
+
+def _is_in_range(decimal: Decimal) -> bool:
+    return decimal.is_finite() and abs(decimal.adjusted()) <= MAX_EXPONENT
 
 
 def _read_ratio(text: str) -> Fraction:

@@ -7,7 +7,7 @@ often hold with equality, so its last digits must not decide anything.
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
+from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
 from typing import Self, TypeAlias
 
@@ -27,13 +27,17 @@ _DECIMAL_ERROR = Fraction(1, 10**25)
 _CANCELLATION_ERROR = Fraction(1, 1 << 48)
 # A number lies this near to so simple a fraction by chance about once in this many times.
 _CHANCE = 50
+_UNROUNDED = Context(prec=MAX_PREC)
+_LARGEST = {
+    kind: Decimal.from_float(float(np.finfo(kind).max)) for kind in (np.float32, np.float64)
+}
 
 
 class Printed(Decimal):
     """A decimal from a file, which may be the print of a float."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Rounded:
     """The number that was meant is within `radius`, and is `fraction` if that is not `None`."""
 
@@ -51,8 +55,8 @@ def rounded_cells(table: Sequence[Sequence[object]]) -> dict[Cell, Rounded]:
     }
     prints = [_Print.of(cost) for cost in set(cells.values())]
     prints = [p for p in prints if p.value.denominator > 1 or abs(p.value) >= 10**_DOUBLE_DIGITS]
-    sizes = sorted(abs(p.value) for p in prints)
-    usual = sizes[len(sizes) // 2] if sizes else Fraction(0)
+    sizes = sorted(p.size for p in prints)
+    usual = Fraction(sizes[len(sizes) // 2] if sizes else 0)
     longest = max((p for p in prints if p.is_cut_short), key=lambda p: p.digits, default=None)
     found = {p.cost: _rounding(p, usual, longest) for p in prints}
     return {cell: rounding for cell, cost in cells.items() if (rounding := found.get(cost))}
@@ -69,12 +73,14 @@ def simple_readings(rounding: Mapping[Cell, Rounded]) -> dict[Cell, Fraction]:
     return found if len(found) == len(rounding) else {}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class _Print:
     """A cost, and the digits that it shows without zeros at the end."""
 
     cost: object
     value: Fraction
+    # Without its sign. Decimals are compared far more quickly than fractions.
+    size: Decimal
     digits: int
     decimals: int
 
@@ -82,7 +88,8 @@ class _Print:
     def of(cls, cost: object) -> Self:
         decimal = Decimal(str(cost))
         digits = len("".join(map(str, decimal.as_tuple().digits)).rstrip("0"))
-        return cls(cost, Fraction(decimal), digits, digits - 1 - decimal.adjusted())
+        decimals = digits - 1 - decimal.adjusted()
+        return cls(cost, Fraction(decimal), decimal.copy_abs(), digits, decimals)
 
     @property
     def is_cut_short(self) -> bool:
@@ -93,11 +100,11 @@ class _Print:
         return is_long and self.digits < _DOUBLE_DIGITS
 
     def is_print_of(self, kind: type[np.floating]) -> bool:
-        if abs(self.value) > float(np.finfo(kind).max):
+        if self.size > _LARGEST[kind]:
             return False
-        return abs(Fraction(float(kind(float(self.value)))) - self.value) <= _half_unit(
-            self.decimals
-        )
+        nearest = Decimal.from_float(float(kind(float(self.size))))
+        gap = _UNROUNDED.subtract(nearest, self.size).copy_abs()
+        return gap <= _UNROUNDED.scaleb(5, -self.decimals - 1)
 
 
 def _half_unit(decimals: int) -> Fraction:
@@ -136,7 +143,7 @@ def _rounding(own: _Print, usual: Fraction, longest: _Print | None) -> Rounded |
 
 
 def _near(value: Fraction, radius: Fraction) -> Rounded | None:
-    largest_denominator = math.isqrt(int(1 / (_CHANCE * radius)))
+    largest_denominator = math.isqrt(radius.denominator // (_CHANCE * radius.numerator))
     if largest_denominator == 0:
         return Rounded(radius, None)
     fraction = value.limit_denominator(largest_denominator)

@@ -229,12 +229,19 @@ class _Compiler:
         )
 
     def all_of(self, tests: Sequence[Part]) -> Part:
-        rest = self.all_of(tests[1:]) if len(tests) > 1 else _true
-        return self.choice(tests[0], rest, _false)
+        """By halves, so that a long chain does not run out of stack."""
+        half = len(tests) // 2
+        if not half:
+            return self.choice(tests[0], _true, _false)
+        first = self.all_of(tests[:half]) if half > 1 else tests[0]
+        return self.choice(first, self.all_of(tests[half:]), _false)
 
     def any_of(self, tests: Sequence[Part]) -> Part:
-        rest = self.any_of(tests[1:]) if len(tests) > 1 else _false
-        return self.choice(tests[0], _true, rest)
+        half = len(tests) // 2
+        if not half:
+            return self.choice(tests[0], _true, _false)
+        first = self.any_of(tests[:half]) if half > 1 else tests[0]
+        return self.choice(first, _true, self.any_of(tests[half:]))
 
     def comprehension(
         self, item: ast.expr, loops: Sequence[ast.comprehension], scope: _Scope, depth: int
