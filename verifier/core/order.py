@@ -17,6 +17,7 @@ MAX_POINTS = 100_000_000
 MAX_DENSE_POINTS = 5_000
 # Up to this many, plain loops are quicker than calls to numpy.
 _FEW_POINTS = 12
+_NOT_SQUARE = "the matrix of an order must be square and not empty"
 
 
 def members(mask: int) -> Iterator[int]:
@@ -77,23 +78,13 @@ class Preorder:
     @classmethod
     def from_matrix(cls, leq: Numbers) -> Self:
         """From a reflexive, transitive matrix in which `leq[i][j]` says that i ⪯ j."""
-        rows = [listed(row, "each row of the matrix") for row in listed(leq, "the matrix")]
+        rows = listed(leq, "the matrix")
         _check_dense(len(rows))
-        if not rows or any(len(row) != len(rows) for row in rows):
-            raise InputError("the matrix of an order must be square and not empty")
-        if any(cell not in (0, 1) for row in rows for cell in row):
-            raise InputError("the matrix of an order may hold only 0 and 1, or booleans")
-        below = _column_masks(np.array(rows, dtype=bool))
-        for upper, mask in enumerate(below):
-            if not mask >> upper & 1:
-                raise InputError(f"the matrix is not reflexive: entry ({upper}, {upper}) is 0")
-            for middle in members(mask):
-                for lower in members(below[middle] & ~mask):
-                    raise InputError(
-                        f"the matrix is not transitive: it has {lower} ⪯ {middle} ⪯ {upper} "
-                        f"but not {lower} ⪯ {upper}"
-                    )
-        return cls.from_down_sets(below)
+        if not rows:
+            raise InputError(_NOT_SQUARE)
+        matrix = np.array([_boolean_row(row, len(rows)) for row in rows])
+        _check_preorder(matrix)
+        return cls.from_down_sets(_column_masks(matrix))
 
     @classmethod
     def from_features(cls, X: Numbers) -> Self:
@@ -230,6 +221,30 @@ def _matrix(below: Sequence[int]) -> Array:
     packed = b"".join(mask.to_bytes(width, "little") for mask in below)
     rows = np.frombuffer(packed, dtype=np.uint8).reshape(len(below), width)
     return np.unpackbits(rows, axis=1, count=len(below), bitorder="little").T.astype(bool)
+
+
+def _boolean_row(row: object, length: int) -> Array:
+    is_boolean = isinstance(row, np.ndarray) and row.dtype == bool and row.ndim == 1
+    cells = np.asarray(row) if is_boolean else listed(row, "each row of the matrix")
+    if len(cells) != length:
+        raise InputError(_NOT_SQUARE)
+    if not is_boolean and any(cell not in (0, 1) for cell in cells):
+        raise InputError("the matrix of an order may hold only 0 and 1, or booleans")
+    return np.array(cells, dtype=bool)
+
+
+def _check_preorder(leq: Array) -> None:
+    down_sets = np.packbits(np.ascontiguousarray(leq.T), axis=1)
+    for upper, own in enumerate(down_sets):
+        if not leq[upper, upper]:
+            raise InputError(f"the matrix is not reflexive: entry ({upper}, {upper}) is 0")
+        is_under = leq[:, upper]
+        if (np.bitwise_or.reduce(down_sets[is_under]) & ~own).any():
+            middle, lower = np.argwhere(leq.T & is_under[:, None] & ~is_under)[0]
+            raise InputError(
+                f"the matrix is not transitive: it has {lower} ⪯ {middle} ⪯ {upper} "
+                f"but not {lower} ⪯ {upper}"
+            )
 
 
 def _column_masks(leq: Array) -> list[int]:
