@@ -13,6 +13,7 @@ from verifier.files.grid import ReadOptions
 from verifier.losses.answers import answer_for_family, answer_for_one
 from verifier.losses.check_sizes import read_sizes, result_for_sizes
 from verifier.losses.reading import Given, LossInput, read_given
+from verifier.losses.repair import nearest_monotone, require_repairable
 from verifier.losses.sizes import ClassesInput
 from verifier.losses.stored import LossValues
 from verifier.losses.values import (
@@ -113,8 +114,8 @@ def repair_in(result: Result, given: Given) -> CostTable | None:
 def _repaired(
     values: LossValues, matrix: Matrix, verdict: Verdict, written_to: str | None
 ) -> LossValues:
-    from verifier.losses.repair import nearest_monotone
-
+    if verdict is not Verdict.PROVED:
+        require_repairable(matrix.classes, matrix.actions)  # before the table is made
     loss = matrix.nearest
     try:
         repaired = loss if verdict is Verdict.PROVED else nearest_monotone(loss)

@@ -62,6 +62,32 @@ def compile_formula(
     return part
 
 
+def compile_sum_ranges(
+    text: str, vocabulary: Vocabulary, parameters: Mapping[str, Term], operations: Operations
+) -> list[Callable[[Frame], range]]:
+    """What the sums run over that every call of the formula works out."""
+    compiler = _Compiler(text, vocabulary, parameters, operations)
+    loops = _certain_loops(parse_formula(text))
+    return [compiler.members(loop.iter, vocabulary.variables, depth=0) for loop in loops]
+
+
+def _certain_loops(node: ast.AST) -> Iterator[ast.comprehension]:
+    """Those in no other loop and under no condition."""
+    match node:
+        case ast.GeneratorExp(_, [loop, *_]) | ast.ListComp(_, [loop, *_]):
+            yield loop
+        case ast.IfExp(first) | ast.BoolOp(_, [first, *_]) | ast.Compare(first):
+            yield from _certain_loops(first)
+        case _:
+            for child in ast.iter_child_nodes(node):
+                yield from _certain_loops(child)
+
+
+def require_few_terms(terms: int) -> None:
+    if terms > MAX_TERMS:
+        raise InputError(f"the sums of the expression have over {MAX_TERMS:,} terms")
+
+
 def _source(text: str) -> str:
     return bare_formula(text).replace("^", "**").replace("−", "-")
 
@@ -261,8 +287,7 @@ class _Compiler:
             values = members(frame)
             seconds_left()
             self.terms_listed += len(values)
-            if self.terms_listed > MAX_TERMS:
-                raise InputError(f"the sums of the expression have over {MAX_TERMS:,} terms")
+            require_few_terms(self.terms_listed)
             for value in values:
                 inner_frame = (*frame, value)
                 if all(test(inner_frame) for test in tests):

@@ -18,7 +18,7 @@ from verifier.core.time_limit import within
 from verifier.execution.isolation import run_isolated
 from verifier.losses import reversal
 from verifier.losses.formula import Formula
-from verifier.losses.parameters import Ranges, setting_in_words
+from verifier.losses.parameters import MAX_FAMILY_CLASSES, Ranges, setting_in_words
 from verifier.losses.reals import Region
 from verifier.losses.regions import (
     Z3_SECONDS,
@@ -38,7 +38,6 @@ from verifier.losses.verdict import Matrix, decide
 
 Setting: TypeAlias = dict[str, Fraction]
 
-MAX_CLASSES = 50
 _MOST_WITNESS_SPLITS = 40
 _GRID_SETTINGS = 100
 
@@ -184,7 +183,7 @@ def survey(formula: Formula, fixed: Setting, ranges: Ranges) -> Survey:
 
 def survey_in_isolation(family: FromFormula, ranges: Ranges) -> Survey:
     """In a process of its own, since sympy and z3 may overrun the time limit."""
-    whole(family.classes, "the number of classes of a family", 2, MAX_CLASSES)
+    whole(family.classes, "the number of classes of a family", 2, MAX_FAMILY_CLASSES)
     formula = Formula(family.expression, family.classes)
     formula.compile({**family.parameters, **ranges})
     return run_isolated(partial(survey, formula, dict(family.parameters), ranges))

@@ -1,8 +1,9 @@
 """A cost matrix that is given by a formula."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from itertools import chain, product
 
 import numpy as np
 
@@ -11,7 +12,15 @@ from verifier.core.loss import class_count
 from verifier.core.loss_conditions import Rows
 from verifier.core.terms import Term
 from verifier.core.time_limit import seconds_left
-from verifier.losses.expression import Part, Vocabulary, compile_formula, parse_formula
+from verifier.losses.expression import (
+    Frame,
+    Part,
+    Vocabulary,
+    compile_formula,
+    compile_sum_ranges,
+    parse_formula,
+    require_few_terms,
+)
 from verifier.losses.operations import Operations
 from verifier.losses.quotients import NotOnRowsError, Quotients
 from verifier.losses.reals import Region
@@ -31,7 +40,10 @@ class Formula:
         cost = self.compile(parameters)
         tree = parse_formula(self.text)
         if _drift(tree) == 0:
+            edges = chain(product([1], self._labels), product(self._labels[1:], [1]))
+            self._count_terms(parameters, edges)
             return Matrix(self._shifted_rows(cost), by_difference=True)
+        self._count_terms(parameters, product(self._labels, repeat=2))
         # The limit on sums counts their terms cell by cell.
         has_loop = any(isinstance(node, ast.comprehension) for node in ast.walk(tree))
         rows = None if has_loop else self._whole_rows(parameters, cost)
@@ -47,9 +59,21 @@ class Formula:
         return self._compile(parameters, Operations(region or Region()))
 
     def _compile(self, parameters: Mapping[str, Term], operations: Operations) -> Part:
+        return compile_formula(self.text, self._vocabulary, parameters, operations)
+
+    def _count_terms(self, parameters: Mapping[str, Term], cells: Iterable[Frame]) -> None:
+        """Most sums that are too long can be refused before any term is worked out."""
+        ranges = compile_sum_ranges(self.text, self._vocabulary, parameters, Operations(Region()))
+        terms = 0
+        for cell in cells if ranges else ():
+            seconds_left()
+            terms += sum(len(members(cell)) for members in ranges)
+            require_few_terms(terms)
+
+    @property
+    def _vocabulary(self) -> Vocabulary:
         size = class_count(self.classes)
-        vocabulary = Vocabulary(("y", "k"), {"K": size}, sets={"classes": self._labels})
-        return compile_formula(self.text, vocabulary, parameters, operations)
+        return Vocabulary(("y", "k"), {"K": size}, sets={"classes": self._labels})
 
     @property
     def _labels(self) -> range:

@@ -13,6 +13,8 @@ Setting: TypeAlias = Mapping[str, Fraction]
 Ranges: TypeAlias = Mapping[str, tuple[Fraction, Fraction]]
 
 MAX_PARAMETERS = 8
+# Of a loss in which some parameter runs over a range.
+MAX_FAMILY_CLASSES = 50
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from verifier.losses.diagnosis import cost_window, diagnose
 from verifier.losses.naming import Names, numbered_names, stated_names
 from verifier.losses.parameters import Ranges, is_inside, stored_ranges
 from verifier.losses.recheck_sizes import check_least_classes, check_proof_for_sizes
+from verifier.losses.repair import is_allowed_repair, nearest_monotone
 from verifier.losses.source import FromFormula, FromTable, Source, cost_texts
 from verifier.losses.stored import SPANS, Costs, CostWindow, Diagnosis, LossValues, ReversalWitness
 from verifier.losses.values import STATEMENT, matrix_scope, proof_scope, statement, with_repair
@@ -191,8 +192,6 @@ def _exact_texts(window: CostWindow) -> list[list[str | None]]:
 def _check_repair(
     values: LossValues, repaired: CostTable, matrix: Matrix, *, is_proved: bool
 ) -> set[str]:
-    from verifier.losses.repair import is_allowed_repair, nearest_monotone
-
     loss = matrix.nearest
     has_its_shape = (repaired.classes, repaired.actions) == (loss.classes, loss.actions)
     require(matrix.is_rational and has_its_shape, "the repair is of another loss")

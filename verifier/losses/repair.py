@@ -55,12 +55,16 @@ def is_allowed_repair(repaired: CostTable, loss: CostTable) -> bool:
     return repaired.rows == tuple(map(tuple, expected)) and not repaired.violations()
 
 
-def nearest_monotone(loss: Table) -> Table:
-    if loss.classes * loss.actions > MAX_CLASSES**2:
+def require_repairable(classes: int, actions: int) -> None:
+    if classes * actions > MAX_CLASSES**2:
         raise InputError(
             f"a repair is limited to {MAX_CLASSES} classes, or {MAX_CLASSES**2:,} costs, not "
-            f"{loss.classes} by {loss.actions}"
+            f"{classes} by {actions}"
         )
+
+
+def nearest_monotone(loss: Table) -> Table:
+    require_repairable(loss.classes, loss.actions)
     scale = loss.scaled.denominator
     costs = _with_zero_diagonal(loss)
     rows = [[int(cost * scale) for cost in row[: loss.actions]] for row in costs]

@@ -9,7 +9,7 @@ from verifier.core.errors import InputError, UndecidedError
 from verifier.core.exact import shown, whole
 from verifier.core.loss import MAX_CLASSES
 from verifier.core.time_limit import seconds_left
-from verifier.losses.parameters import Ranges
+from verifier.losses.parameters import MAX_FAMILY_CLASSES, Ranges
 from verifier.losses.source import FromFormula, Source
 from verifier.losses.verdict import decide
 
@@ -62,13 +62,14 @@ def sweep(source_at: Callable[[int], Source], ranges: Ranges, sizes: Sizes) -> S
     found = Sweep(shown_up_to=sizes.low - 1)
     first_violation = _first_violations(source_at(sizes.low), ranges, sizes.high)
     most = _MOST_FAMILIES_ONE_BY_ONE if ranges else _MOST_ONE_BY_ONE
+    most_classes = MAX_FAMILY_CLASSES if ranges else MAX_CLASSES
     size = sizes.low
     try:
         for _ in range(most if sizes.high is None else MAX_CLASSES):
             doubtful = first_violation(size)
             if doubtful is None or doubtful > (sizes.high or doubtful):
                 return found
-            if doubtful > MAX_CLASSES:
+            if doubtful > most_classes:
                 found.shown_up_to = found.shown_up_to if found.gap else doubtful - 1
                 raise UndecidedError(f"{doubtful:,} classes, which are in doubt, are too many")
             try:

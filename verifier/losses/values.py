@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from verifier.core.costs import CostTable
 from verifier.core.exact import ratio_text
 from verifier.losses.parameters import Ranges, ranges_in_words
+from verifier.losses.repair import repair_floor
 from verifier.losses.source import FromFormula, Source, cost_texts
 from verifier.losses.stored import LossValues
 from verifier.losses.verdict import Matrix
@@ -64,8 +65,6 @@ def with_problem(values: LossValues, source: Source, matrix: Matrix) -> LossValu
 
 
 def with_repair(values: LossValues, loss: CostTable, repaired: CostTable) -> LossValues:
-    from verifier.losses.repair import repair_floor
-
     changes = [
         (y, k, before, after)
         for y, rows in enumerate(zip(loss.rows, repaired.rows, strict=True), 1)

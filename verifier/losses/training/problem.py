@@ -1,6 +1,6 @@
 """A training loss with all that the questions about it depend on."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from functools import cache
@@ -12,7 +12,7 @@ from verifier.core.errors import InputError
 from verifier.core.loss import Loss
 from verifier.core.terms import Term
 from verifier.core.time_limit import seconds_left
-from verifier.losses.expression import Vocabulary, compile_formula
+from verifier.losses.expression import Part, Vocabulary, compile_formula
 from verifier.losses.reals import Region
 from verifier.losses.symbolic import Demand, SymbolicOperations, as_sympy
 from verifier.losses.training.kinds import On, Rule
@@ -68,14 +68,15 @@ class Problem:
         operations = SymbolicOperations(region, symbols, zero_absorbs=True)
         vocabulary = self._vocabulary(symbols)
         parameters = {**self.parameters, **(free or {})}
+        parts: Iterable[Part]
         if len(self.expressions) == 1:
-            parts = [compile_formula(self.expressions[0], vocabulary, parameters, operations)]
-            parts *= self.classes
-        else:
-            parts = [
+            part = compile_formula(self.expressions[0], vocabulary, parameters, operations)
+            parts = [part] * self.classes
+        else:  # one at a time, since all of them together may take gigabytes
+            parts = (
                 compile_formula(text, vocabulary, parameters, operations, MAX_TRACED_LENGTH)
                 for text in self.expressions
-            ]
+            )
         rows = []
         first_class: dict[Demand, int] = {}
         for y, part in enumerate(parts, 1):
