@@ -1,6 +1,7 @@
 """The checker for "no ERM over this class is monotone". docs/monotone-erm.md gives the argument."""
 
 import math
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
@@ -72,8 +73,15 @@ def first_alike(hypotheses: Sequence[str]) -> list[int]:
 
 
 def require_listable(size: int, atoms: int) -> None:
-    if math.comb(whole(size, "a size", 0, MAX_COUNT_VECTORS) + atoms, atoms) > MAX_COUNT_VECTORS:
-        raise InputError(f"sizes up to {size} have more than {MAX_COUNT_VECTORS:,} count vectors")
+    def vectors_up_to(last: int) -> int:
+        return math.comb(last + atoms, atoms)
+
+    if vectors_up_to(whole(size, "a size", 0, MAX_COUNT_VECTORS)) > MAX_COUNT_VECTORS:
+        reach = bisect_right(range(size), MAX_COUNT_VECTORS, key=vectors_up_to) - 1
+        raise InputError(
+            f"sizes up to {size} have more than {MAX_COUNT_VECTORS:,} count vectors; they can go "
+            f"to {reach:,}"
+        )
 
 
 def least_total_rise(proof: RisingSum) -> Fraction:

@@ -1,6 +1,7 @@
 """Learners on a finite set of atoms. All that matters of one is its loss at each atom."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -136,12 +137,10 @@ class ERM:
         """The same rule as a plain learner, whose atoms are the numbers 0, 1, ..."""
 
         def fit(sample: tuple[int, ...]) -> Mixture:
-            counts = [sample.count(atom) for atom in range(len(self.losses[0]))]
-            totals = [
-                sum(loss * count for loss, count in zip(row, counts, strict=True))
-                for row in self.losses
-            ]
-            best = [h for h, total in enumerate(totals) if total == min(totals)]
+            counts = Counter(sample).items()
+            totals = [sum(row[atom] * count for atom, count in counts) for row in self.losses]
+            least = min(totals)
+            best = [h for h, total in enumerate(totals) if total == least]
             chosen = {"uniform": best, "first": best[:1], "last": best[-1:]}[self.ties]
             return Mixture((h, Fraction(1, len(chosen))) for h in chosen)
 

@@ -28,12 +28,12 @@ class TooLargeError(InputError):
 
 def require_within(limit_passed: Callable[[range], str | None], sizes: range) -> None:
     """`limit_passed` names a limit that the sizes pass, if there is one."""
-    limit = limit_passed(sizes)
-    if limit is None:
+    if limit_passed(sizes) is None:
         return
-    lasts = sizes[1:]
-    within = bisect_left(lasts, True, key=lambda n: bool(limit_passed(range(sizes[0], n + 1))))
-    reach = f", and can go to n = {lasts[within - 1]:,}" if within else ""
+    places = range(len(sizes))
+    within = bisect_left(places, True, key=lambda at: bool(limit_passed(sizes[: at + 1])))
+    limit = limit_passed(sizes[: within + 1])
+    reach = f"; it can go to n = {sizes[within - 1]:,}" if within > 1 else ""
     raise TooLargeError(f"the exact curve to n = {sizes[-1]:,} is past the limit of {limit}{reach}")
 
 

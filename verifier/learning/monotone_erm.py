@@ -32,6 +32,8 @@ _CHANCE_STEPS = math.lcm(*range(1, 9))
 # Most classes that can be refuted are, within this many rounds of cuts.
 _QUICK_ROUNDS = 8
 _RESTRICTED_POINTS = (2, 3)
+_FIRST_SIZES = 4
+_MANY_COUNT_VECTORS = 500
 
 
 def check_erm(
@@ -63,6 +65,7 @@ def _decide(question: Question) -> tuple[Verdict, ErmEvidence]:
 
 def _attempts(question: Question) -> Iterator[RisingSum | ProvedRule | Array | None]:
     """The cheapest first. The last gives the shares of a rule that nothing has shown to rise."""
+    yield _on_the_first_sizes(question)
     yield search_certificate(question, _QUICK_ROUNDS)
     yield _as_a_product(question)
     yield _by_plain_squares(question)
@@ -73,6 +76,15 @@ def _attempts(question: Question) -> Iterator[RisingSum | ProvedRule | Array | N
     yield _by_gram_squares(question, extra_degree=1)
     yield planes.search_locally()
     yield planes.shares
+
+
+def _on_the_first_sizes(question: Question) -> RisingSum | None:
+    """A rise among a few sizes is one among all, and far quicker to find where those are many."""
+    if len(question.counts) < _MANY_COUNT_VECTORS or len(question.sizes) <= _FIRST_SIZES:
+        return None
+    sizes = question.sizes[:_FIRST_SIZES]
+    start = Question(question.hypotheses, sizes[0], sizes[-1])
+    return search_certificate(start, _QUICK_ROUNDS) or _by_restrictions(start)
 
 
 def _as_a_product(question: Question) -> ProvedRule | None:
