@@ -1,4 +1,5 @@
 import json
+import math
 import random
 from fractions import Fraction as F
 
@@ -9,7 +10,8 @@ from hypothesis import strategies as st
 from sklearn.neighbors import KNeighborsClassifier
 
 from verifier import InputError, find_rising_curve, learning_curve, strategies
-from verifier.learning import ERM, Mixture
+from verifier.learning import ERM, Mixture, erm_curve
+from verifier.learning.binomial_walk import BinomialWalk
 from verifier.learning.learners import TIE_RULES
 from verifier.learning.problem import Problem
 
@@ -49,6 +51,31 @@ def test_the_fast_erm_curve_equals_the_sum_over_all_sequences(atoms, count, ties
     plain, last = ERM(losses, ties).by_definition(), (0, 12, 7, 4, 3, 3)[atoms]
     expected = learning_curve(plain.fit, chances, last, loss=plain.loss, start=0).risks
     assert learning_curve(ERM(losses, ties), chances, last).risks == expected
+
+
+@given(st.lists(st.tuples(st.integers(0, 12), st.integers(0, 13))), st.integers(0, 3))
+def test_a_walk_gives_the_binomial_sums_in_any_order(questions, first):
+    walk = BinomialWalk(first, 2)
+    for size, end in questions:
+        counts = range(min(end, size + 1))
+        terms = [math.comb(size, c) * first**c * 2 ** (size - c) for c in counts]
+        assert walk.sum_below(size, len(counts)) == sum(terms)
+
+
+def test_the_end_of_the_longest_curve():
+    """With two constants and ties shared, the step from an odd size changes nothing."""
+    curve = learning_curve(ERM([[0, 1], [1, 0]]), ["2/3", "1/3"], 20_000, start=19_997)
+    first, second, third, fourth = curve.risks.values()
+    assert first == second > third == fourth > F(1, 3)
+
+
+@pytest.mark.parametrize("atoms", [2, 4])
+def test_a_curve_does_not_depend_on_its_batches(monkeypatch, atoms):
+    erm = ERM([row[:atoms] for row in ([0, 3, 1, 5], [2, 0, 1, 2], [1, 1, 0, 7])])
+    chances = [F(1, atoms)] * atoms
+    expected = learning_curve(erm.by_definition(), chances, 10).risks
+    monkeypatch.setattr(erm_curve, "_CELLS_AT_ONCE", 60)
+    assert learning_curve(erm, chances, 10).risks == expected
 
 
 def test_long_lines_with_few_crossings():
