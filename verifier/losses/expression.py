@@ -103,7 +103,7 @@ def parse_formula(text: str, longest: int = MAX_LENGTH) -> ast.expr:
         hint = "; write abs(x) for |x|" if "|" in source else ""
         place = f" at column {error.offset}" if error.offset else ""
         raise InputError(f"the expression cannot be read{place}: {error.msg}{hint}") from None
-    except (RecursionError, MemoryError, ValueError):
+    except RecursionError, MemoryError, ValueError:
         raise InputError("the expression is nested too deeply or is not text") from None
 
 

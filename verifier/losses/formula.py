@@ -98,7 +98,7 @@ class Formula:
             seconds_left()
             try:
                 rows.append(zeros + costs((y, every_k)))
-            except (NotOnRowsError, InputError):
+            except NotOnRowsError, InputError:
                 self._row(cost, y)  # it names the cell, if one has to be refused
                 return None
         return rows

@@ -88,30 +88,32 @@ def _miss(
 def _improved(
     constraints: Sequence[Constraint], start: Sequence[int], miss: int | Fraction
 ) -> tuple[list[Fraction], list[Fraction]]:
-    """A change and its prices. HiGHS is given the dual, which it solves several times faster:
-    minimise slacks · prices - start · loads, for prices ≥ 0 and loads between -1 and 1."""
+    """A change and its prices. HiGHS moves the positive and the negative parts of `start`, in units
+    of the miss."""
     from scipy.optimize import linprog  # slow to import
-    from scipy.sparse import coo_array, eye_array, hstack
+    from scipy.sparse import coo_array, hstack
 
-    entries = [(*term, at) for at, own in enumerate(constraints) for term in own.signs.items()]
-    variables, signs, places = np.array(entries).T
-    transpose = coo_array((signs, (variables, places)), shape=(len(start), len(constraints)))
-    weights = [constraint.slack(start) for constraint in constraints] + [-step for step in start]
-    horizon = _HORIZON * miss
+    def magnified(number: int | Fraction) -> float:
+        return float(min(Fraction(number, miss), _HORIZON))
+
+    entries = [(at, *term) for at, own in enumerate(constraints) for term in own.signs.items()]
+    places, variables, signs = np.array(entries).T
+    matrix = coo_array((signs, (places, variables)), shape=(len(constraints), len(start)))
+    parts = [max(0, sign * step) for sign in (1, -1) for step in start]
     answer = linprog(
-        [float(max(-horizon, min(weight, horizon)) / miss) for weight in weights],
-        A_eq=hstack([transpose, -eye_array(len(start))]),
-        b_eq=np.zeros(len(start)),
-        bounds=[(0, None)] * len(constraints) + [(-1, 1)] * len(start),
-        method="highs-ipm",
+        np.ones(len(parts)),
+        hstack([-matrix, matrix]),
+        [magnified(constraint.slack(start)) for constraint in constraints],
+        bounds=[(-magnified(part), None) for part in parts],
         options={"time_limit": seconds_left()},
     )
     if answer.status != 0:
         seconds_left()
         raise UndecidedError(f"HiGHS gave up: {answer.message}")
-    moves = map(Fraction, answer.eqlin.marginals)
-    change = [step - move * miss for step, move in zip(start, moves, strict=True)]
-    return _as_vertex(change), _as_vertex(answer.x[: len(constraints)])
+    ups, downs = np.split(answer.x, 2)
+    moves = map(Fraction, ups - downs)
+    change = [step + move * miss for step, move in zip(start, moves, strict=True)]
+    return _as_vertex(change), _as_vertex(-answer.ineqlin.marginals)
 
 
 def _as_vertex(values: Iterable[float | Fraction]) -> list[Fraction]:

@@ -45,7 +45,7 @@ def limit_at(function: sympy.Expr, end: End, side: int) -> sympy.Expr:
     place = -side * far if math.isinf(end) else sympy.S(end) + side / far
     try:
         limit = sympy.limit(written_out(function).xreplace({X: place}), far, sympy.oo)
-    except (NotImplementedError, ValueError, RecursionError, sympy.PoleError):
+    except NotImplementedError, ValueError, RecursionError, sympy.PoleError:
         limit = sympy.nan
     is_real = not limit.has(sympy.nan, sympy.zoo, sympy.I, sympy.oo, -sympy.oo, sympy.Limit)
     if not is_real and limit not in (sympy.oo, -sympy.oo):

@@ -70,9 +70,7 @@ def nearest_monotone(loss: Table) -> Table:
     rows = [[int(cost * scale) for cost in row[: loss.actions]] for row in costs]
     free = {cell: at for at, cell in enumerate(_free_cells(loss))}
     floor = int(repair_floor(loss) * scale)
-    # In a V shape, the costs beside the diagonal are the least.
-    lowest = [(y, k) for y, k in free if abs(y - k) == 1 or not _has_diagonal(loss)]
-    constraints = [Constraint({free[y, k]: 1}, floor - rows[y][k]) for y, k in lowest]
+    constraints = [Constraint({at: 1}, floor - rows[y][k]) for (y, k), at in free.items()]
     for (y, k), slack in conditions.slacks(rows):
         corners = {(y - 1, k): 1, (y - 1, k - 1): -1, (y, k): -1, (y, k - 1): 1}
         signs = {free[cell]: sign for cell, sign in corners.items() if cell in free}

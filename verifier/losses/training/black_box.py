@@ -108,7 +108,7 @@ class BlackBox:
             ) from error
         try:
             return float(value.item() if hasattr(value, "item") else value)  # type: ignore[arg-type]
-        except (TypeError, ValueError, RuntimeError):
+        except TypeError, ValueError, RuntimeError:
             raise InputError(f"the loss must give one number, but gave {shown(value)}") from None
 
     def losses(self, predictions: Array) -> Array:

@@ -179,13 +179,13 @@ class Search:
 
 def _chain(classes: int, random: np.random.Generator) -> Array:
     """Counts on a few classes or on all, each row with some moved up from the row before."""
-    size = min(classes, random.choice([3, 4, 5, classes]))
+    size = min(classes, int(random.choice([3, 4, 5, classes])))
     start = random.integers(classes - size + 1)
     support = np.arange(start, start + size)
     if random.random() >= 0.5:
         support = np.sort(random.choice(classes, size, replace=False))
     counts = np.zeros(classes, int)
-    total = max(random.choice(_TOTALS), size + 1)
+    total = max(int(random.choice(_TOTALS)), size + 1)
     counts[support] = random.multinomial(total, random.dirichlet(np.full(size, 2)))
     rows = [counts.copy()]
     for at in random.integers(size - 1, size=_CHAIN_LENGTH - 1):

@@ -40,7 +40,7 @@ def trace(box: BlackBox) -> Trace:
     try:
         with warnings.catch_warnings(action="ignore"):
             rows = [_Paths(box, tracer, y).follow([]) for y in range(1, box.problem.classes + 1)]
-    except (NotTraceableError, UndecidedError):
+    except NotTraceableError, UndecidedError:
         raise
     except Exception as error:
         raise NotTraceableError(f"it raised {type(error).__name__} on a symbol") from error
