@@ -40,7 +40,7 @@ class Edit:
                 del holder[self.path[-1]]
             else:
                 holder[self.path[-1]] = copy.deepcopy(self.value)
-        except (LookupError, TypeError):
+        except LookupError, TypeError:
             pass
         return edited
 

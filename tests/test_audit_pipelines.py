@@ -407,7 +407,7 @@ def test_an_isotonic_calibration_that_falls():
     calibrated = CalibratedClassifierCV(FrozenEstimator(model), method="isotonic").fit(NUMBERS, Y)
     assert_monotone(calibrated, increasing="year")
     (calibrator,) = calibrated.calibrated_classifiers_[0].calibrators
-    calibrator.set_params(increasing=False).fit(model.decision_function(NUMBERS), 1 - Y)
+    calibrator.set_params(increasing=False).fit(model.predict_proba(NUMBERS)[:, 1], 1 - Y)
     assert audit_model(calibrated, "year")[0].verdict == "refuted"
     assert_monotone(calibrated, decreasing="year")
 

@@ -203,7 +203,7 @@ def passes(document):
     try:
         proof = certificate_from_json(document)
         check_certificate(proof)
-    except (InputError, CertificateError):
+    except InputError, CertificateError:
         return False
     if isinstance(proof, RegressionCertificate):
         assert is_true_regression(proof), document

@@ -309,6 +309,7 @@ FOLLOWED = {
     "counts": lambda x: Distribution.from_counts([x, 2 * x]).at_least == [F(2, 3)],
     "partial": lambda x: functools.partial(operator.mul, 2)(x) < 2,
     "library": lambda x: math.prod(itertools.accumulate(collections.deque([x, x]))) < 2,
+    "generator": lambda x: all(F(x, step) < 1 for step in (1, 2)),
     "identity": lambda x: (lambda y: max(x, y) is y)(x + 1),
 }
 

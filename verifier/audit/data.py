@@ -73,7 +73,7 @@ class _ArrayColumn:
         if all(isinstance(value, int | float) for value in values):
             return None
         has_none = any(value is None for value in self.column.tolist())
-        return Categories(values, gap=None if has_none else math.nan)
+        return Categories(values, is_gap_none=has_none)
 
 
 Column = _FileColumn | _ArrayColumn

@@ -39,8 +39,13 @@ class Categories:
     needs_dtype: bool = False
     # The code that stands for every value that the model has not seen, if there is one.
     other: int | None = None
-    # What the library is given for a missing value. An encoder tells `None` from NaN.
-    gap: float | None = math.nan
+    # An encoder tells `None` from NaN.
+    is_gap_none: bool = False
+
+    @property
+    def gap(self) -> float | None:
+        """What the library is given for a missing value."""
+        return None if self.is_gap_none else math.nan
 
     @property
     def are_objects(self) -> bool:
@@ -265,7 +270,7 @@ class Model:
         try:
             with warnings.catch_warnings(action="ignore"):
                 return call.function(self.table(rows))
-        except (InputError, MemoryError):
+        except InputError, MemoryError:
             raise
         except Exception as error:
             first_line = str(error).strip().partition("\n")[0]
@@ -279,7 +284,7 @@ class Model:
         answer = self.answer(call, rows)
         try:
             return np.asarray(answer, dtype=float).reshape(len(rows), -1)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             raise InputError(f"{call.source} does not give numbers for each row") from None
 
     def scores(self, rows: Array) -> Array:

@@ -85,7 +85,7 @@ def judge(demands: Demands | JsonDemands, received: object) -> Fault | None:
 def numbers_in(received: object, what: str) -> Generator[Rule, None, Array]:
     try:
         return np.asarray(received, dtype=np.float64)
-    except (TypeError, ValueError, OverflowError):
+    except TypeError, ValueError, OverflowError:
         yield f"{what} must be numbers", False
         raise  # a judge stops at the first broken rule
 

@@ -21,7 +21,7 @@ def request_line(contract: str, dtype: str, case: Case) -> str:
 def read_reply(line: bytes) -> Answer | Fault:
     try:
         reply = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         reply = None
     match reply:
         case {"changed": [name, *_]}:

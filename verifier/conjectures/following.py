@@ -103,7 +103,7 @@ class Run:
         try:
             with self._tree.running():
                 answer = self._guess.call(case)
-        except (UndecidedError, MemoryError):
+        except UndecidedError, MemoryError:
             raise
         except NotFollowedError as error:
             self._rule_out(choice, f"{error}{where_raised(error)}")

@@ -60,7 +60,7 @@ class Guess(PredicateOnDomains):
         """`None` if the premises are not met."""
         try:
             return self.call(case)
-        except (UndecidedError, MemoryError):
+        except UndecidedError, MemoryError:
             raise
         except (Exception, SystemExit) as error:
             given = ", ".join(f"{name}={value!r}" for name, value in case.items())

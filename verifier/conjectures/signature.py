@@ -91,7 +91,7 @@ def _annotation(parameter: Parameter, function: Callable[..., object]) -> object
     holder = type("Holder", (), {"__annotations__": {"only": parameter.annotation}})
     try:
         return typing.get_type_hints(holder, names, names, include_extras=True)["only"]
-    except (NameError, AttributeError, SyntaxError, TypeError):
+    except NameError, AttributeError, SyntaxError, TypeError:
         return parameter.annotation
 
 

@@ -54,7 +54,7 @@ def rational(value: object, what: str) -> Fraction:
             decimal = Decimal(str(value))
             if _is_in_range(decimal):
                 return Fraction(decimal)
-    except (ValueError, ZeroDivisionError, InvalidOperation):
+    except ValueError, ZeroDivisionError, InvalidOperation:
         pass
     raise InputError(f"{what} is {shown(value)}, not a finite number in the supported range")
 

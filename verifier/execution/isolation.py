@@ -45,7 +45,7 @@ class Interpreter:
             self._child.requests.write(request)
             self._child.requests.flush()
             outcome: Value | Exception = pickle.load(self._child.replies)
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except OSError, EOFError, pickle.UnpicklingError:
             self.kill()
             if has_passed(deadline):
                 raise UndecidedError(RAN_OUT) from None

@@ -61,7 +61,7 @@ def _predictions(X: Array, y: Array, test: Array) -> Iterator[Array]:
 
     tree = DecisionTreeClassifier(criterion="entropy", min_samples_leaf=2, random_state=0)
     boosted = AdaBoostClassifier(tree, n_estimators=20, random_state=0)
-    for model in (tree, boosted, LogisticRegression(C=1e4, max_iter=2_000)):
+    for model in (tree, boosted, LogisticRegression(alpha=1e-4, max_iter=2_000)):
         model.fit(X, y)
         if model is boosted:  # its `predict_proba` is nearly flat, so the weighted votes serve
             votes = zip(boosted.estimators_, boosted.estimator_weights_, strict=False)

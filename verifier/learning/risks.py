@@ -32,7 +32,7 @@ def read_sizes(problem: Problem, start: int | None, up_to: int) -> range:
 def blaming_the_learner() -> Iterator[None]:
     try:
         yield
-    except (InputError, UndecidedError, MemoryError):
+    except InputError, UndecidedError, MemoryError:
         raise
     except (Exception, SystemExit) as error:
         raise InputError(f"the learner raised {type(error).__name__}: {error}") from error

@@ -74,7 +74,7 @@ def check_conversion(model: Model, data: Data) -> None:
     try:
         with warnings.catch_warnings(action="ignore"):
             theirs = np.asarray(model.call.function(given.copy()), float).reshape(ours.shape)
-    except (ValueError, TypeError, KeyError):  # as for columns that are spelt otherwise
+    except ValueError, TypeError, KeyError:  # as for columns that are spelt otherwise
         return
     rounding = _SINGLE_ROUNDING * np.nanmax(abs(ours), initial=0)
     if not np.allclose(theirs, ours, rtol=0, atol=rounding, equal_nan=True):

@@ -38,7 +38,7 @@ class Lookup:
         try:
             with warnings.catch_warnings(action="ignore"):
                 self._answers.update(zip(values, self._ask(values), strict=True))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             if len(values) == 1:
                 self._answers[values[0]] = None
             else:

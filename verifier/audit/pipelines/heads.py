@@ -75,11 +75,16 @@ class Head:
         return 1 if calibrator.increasing_ else -1
 
     def response(self, rows: Table) -> Array:
-        """What its calibrator is given."""
+        """What its calibrator is given: the probability, or for a sigmoid its logit."""
         own = self.route.transformed(rows)
-        if hasattr(self.estimator, "decision_function"):
+        if not hasattr(self.estimator, "predict_proba"):
             return np.ravel(self.estimator.decision_function(own))
-        return np.asarray(self.estimator.predict_proba(own))[:, 1]
+        chances = np.asarray(self.estimator.predict_proba(own))[:, 1]
+        if not hasattr(self.calibrator, "a_"):
+            return chances
+        margin = np.finfo(chances.dtype).eps
+        chances = chances.clip(margin, 1 - margin)
+        return np.asarray(np.log(chances / (1 - chances)))
 
 
 def heads_of(head: Head, findings: Findings) -> list[Head]:

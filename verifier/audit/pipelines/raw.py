@@ -21,8 +21,8 @@ def raw_categories(findings: Findings, in_data: Mapping[int, Categories]) -> dic
     for feature, encodings in findings.encodings.items():
         made_up = findings.made_up.get(feature, [])
         own = _encoded(encodings, made_up, in_data.get(feature))
-        gap = None if feature in findings.knowing_none else in_data.get(feature, own).gap
-        categories[feature] = replace(own, gap=gap)
+        is_gap_none = feature in findings.knowing_none or in_data.get(feature, own).is_gap_none
+        categories[feature] = replace(own, is_gap_none=is_gap_none)
     return categories
 
 

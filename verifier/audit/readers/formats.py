@@ -23,7 +23,7 @@ _LONGEST_DETAIL = 200
 def damage_reported(path: Path, kind: str) -> Iterator[None]:
     try:
         yield
-    except (InputError, UndecidedError, MemoryError):
+    except InputError, UndecidedError, MemoryError:
         raise
     except Exception as error:  # a damaged file can break a reader, or the library, in any way
         if isinstance(error, KeyError):

@@ -28,6 +28,7 @@ _TRUSTED_PACKAGES = (
     "verifier", "numpy", "builtins", "fractions", "numbers", "decimal", "math", "statistics",
     "itertools", "functools", "operator", "collections", "bisect", "heapq", "graphlib", "copy",
     "copyreg", "dataclasses", "enum", "typing", "types", "abc", "contextlib", "re", "string",
+    "reprlib",
 )  # fmt: skip
 _EXACT_MATH = ("floor", "ceil", "trunc", "prod", "comb", "perm", "factorial", "gcd", "lcm", "isqrt")
 _ROUNDS = "which gives rounded numbers"
@@ -47,8 +48,13 @@ _REFUSED: dict[object, str] = {
 }
 _REFUSED_BY_ID = {id(function): reason for function, reason in _REFUSED.items()}
 _CHANCE = ("random", "numpy.random", "secrets", "time", "datetime", "uuid")
-_LOADS = ("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF")
-_ATTRIBUTES = ("LOAD_ATTR", "LOAD_METHOD", "IMPORT_FROM")
+_LOADS = (
+    *("LOAD_GLOBAL", "LOAD_NAME", "LOAD_DEREF"),
+    *("LOAD_FROM_DICT_OR_GLOBALS", "LOAD_FROM_DICT_OR_DEREF"),
+)
+_ATTRIBUTES = ("LOAD_ATTR", "IMPORT_FROM")
+# By the second, the compiler itself asks whether `all`, `any` and the like are the built-in ones.
+_CONSTANTS = ("LOAD_CONST", "LOAD_COMMON_CONSTANT")
 _MOST_FUNCTIONS = 2_000
 
 
@@ -184,7 +190,7 @@ class _Reader(pickle.Pickler):
                     _refuse(name, _VARIES)
                 case "STORE_DEREF" if name in enclosed:
                     _refuse(name, _VARIES)
-                case "IS_OP" if instructions[at - 1].opname != "LOAD_CONST":
+                case "IS_OP" if not _has_constant_operand(instruction, instructions[at - 1]):
                     self.reading.uses_identity = True
                 case "IMPORT_NAME":
                     yield from _imported(name, code)
@@ -195,6 +201,10 @@ class _Reader(pickle.Pickler):
         for inner in code.co_consts:
             if isinstance(inner, CodeType):
                 yield from self._references(inner, shared, enclosed)
+
+
+def _has_constant_operand(instruction: dis.Instruction, before: dis.Instruction) -> bool:
+    return before.opname in _CONSTANTS and not instruction.is_jump_target
 
 
 def _within_modules(value: object, following: list[dis.Instruction]) -> object:

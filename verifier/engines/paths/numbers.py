@@ -186,7 +186,7 @@ class Symbolic(Unknown):
     __floordiv__, __rfloordiv__ = _both_ways(_floor_divided)
     __mod__, __rmod__ = _both_ways(_remainder)
     __divmod__, __rdivmod__ = _both_ways(_with_remainder)  # type: ignore[assignment]
-    __pow__, __rpow__ = _both_ways(_power)
+    __pow__, __rpow__ = _both_ways(_power)  # type: ignore[assignment]
 
     __gt__ = _comparison(Relation.GREATER)
     __ge__ = _comparison(Relation.AT_LEAST)

@@ -54,7 +54,7 @@ def read(content: bytes, path: Path, sheet: str | None, wanted: Sequence[str]) -
             page = _chosen(book, path, sheet, wanted)
             formulas = _formula_cells(content, page.title) if has_formulas else set()
             rows = filled_rows(str(path), _rows(page, formulas))
-    except (InputError, UndecidedError, MemoryError):
+    except InputError, UndecidedError, MemoryError:
         raise
     except Exception as error:  # openpyxl lets many kinds through from a damaged file
         raise InputError(f"{path} is not a readable xlsx workbook: {error}") from None
@@ -139,7 +139,7 @@ def _fill(page: "Worksheet", rows: Iterable[Row], first_column: int) -> None:
                     page.cell(row.number, column, number)
                 elif text:
                     page.cell(row.number, column, str(text)).data_type = "s"
-        except (ValueError, IllegalCharacterError):
+        except ValueError, IllegalCharacterError:
             raise InputError(
                 f"a workbook cannot hold row {row.number} of the table; write another format"
             ) from None
