@@ -28,10 +28,13 @@ def plain_curve(losses, last):
     for size in range(last + 1):
         curve[size] = 0
         for counts in count_vectors(size, len(CHANCES)).tolist():
-            totals = [sum(map(int.__mul__, line, counts)) for line in losses]
+            totals = [sum(map(int.__mul__, line, counts, strict=True)) for line in losses]
             best = [risk for risk, total in zip(risks, totals, strict=True) if total == min(totals)]
             curve[size] += (
-                orderings(counts) * math.prod(map(pow, CHANCES, counts)) * sum(best) / len(best)
+                orderings(counts)
+                * math.prod(map(pow, CHANCES, counts, strict=True))
+                * sum(best)
+                / len(best)
             )
     return curve
 

@@ -2,17 +2,14 @@
 
 from collections.abc import Hashable, Sequence
 from fractions import Fraction
-from typing import TypeVar
 
 from hypothesis import strategies as st
 from hypothesis.errors import InvalidArgument
 
 from verifier.strategies._arguments import require_at_least, require_range
 
-Atom = TypeVar("Atom", bound=Hashable)
 
-
-def finite_distributions(
+def finite_distributions[Atom: Hashable](
     atoms: Sequence[Atom], *, max_decades: int = 6
 ) -> st.SearchStrategy[dict[Atom, Fraction]]:
     """Exact probabilities for `atoms`. Curves tend to rise where an atom is rare, so the masses

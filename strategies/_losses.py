@@ -7,14 +7,13 @@ says that in each column the steps never shrink as the row moves away from k and
 from collections.abc import Callable
 from fractions import Fraction
 from itertools import accumulate
-from typing import TypeAlias
 
 from hypothesis import strategies as st
 
 from verifier.core.loss import Loss
 from verifier.strategies._arguments import class_counts, require_at_least
 
-Steps: TypeAlias = list[list[int]]
+type Steps = list[list[int]]
 _MAX_DENOMINATOR = 4
 
 

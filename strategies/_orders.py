@@ -5,7 +5,7 @@ turns into edges, so deleting a row or simplifying the shape leaves a valid orde
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 from hypothesis import strategies as st
 
@@ -25,9 +25,8 @@ class _Row(NamedTuple):
 
 _PART_BITS = 6
 
-Edges: TypeAlias = Iterator[tuple[int, int]]
-Shape: TypeAlias = Callable[[Sequence[_Row]], Edges]
-Order = TypeVar("Order", bound=Preorder)
+type Edges = Iterator[tuple[int, int]]
+type Shape = Callable[[Sequence[_Row]], Edges]
 
 
 def _linked(rows: Sequence[_Row]) -> Edges:
@@ -113,7 +112,7 @@ def _rows(
     return st.lists(row(), min_size=min_size, max_size=max_size)
 
 
-def _assemble(
+def _assemble[Order: Preorder](
     kind: type[Order], shape: Shape, rows: Sequence[_Row], min_size: int
 ) -> tuple[Order, list[int]]:
     edges = list(shape(rows))
@@ -126,7 +125,7 @@ def _assemble(
     return kind.from_down_sets(below), [rows[at].label for at in listing]
 
 
-def _orders(
+def _orders[Order: Preorder](
     kind: type[Order], shapes: Sequence[Shape], min_size: int, max_size: int
 ) -> st.SearchStrategy[Order]:
     require_range("size", min_size, max_size, 1)

@@ -170,7 +170,7 @@ def order_of(points):
 
 def is_true_regression(proof):
     scale = proof.targets.denominator
-    means = map(Fraction, proof.sums.tolist(), proof.masses.tolist())
+    means = map(Fraction, proof.sums.tolist(), proof.masses.tolist(), strict=True)
     fit = np.array(list(means))[proof.blocks] / scale
     order = order_of(proof.points)
     weights = np.array(proof.weights.fractions())

@@ -252,7 +252,7 @@ def test_each_order_is_its_own():
 
 
 def test_all_parameters_share_the_classes_and_the_points():
-    def shared(k: Classes, y: Label, at: MonotoneConditionals, ys: Labels, /, *, loss: "Loss", n=1):
+    def shared(k: Classes, y: Label, at: MonotoneConditionals, ys: Labels, /, *, loss: Loss, n=1):
         return max(y, *ys) <= k == at.classes == loss.classes and len(ys) == at.order.size
 
     assert list(verdicts(shared, classes=(2, 3)).values()) == ["exhausted", "sampled", "proved"]
@@ -397,3 +397,15 @@ def test_the_three_interfaces_give_one_report(monocheck, beside_examples, tmp_pa
     exec(source, namespace)
     from_python = check_conjecture(namespace["mixture"], "quick")
     assert untimed(map(vars, from_python)) == untimed(done.results[-3:])
+
+
+type Level = Alpha
+
+
+def test_a_kind_may_be_an_alias_or_known_only_to_a_type_checker():
+    @conjecture("A level is less than every positive target.", classes=2)
+    def under(level: Level, targets: Targets) -> Unheard:  # noqa: F821
+        return all(level < target for target in targets if target > 0)
+
+    witness = check_conjecture(under, profile="quick")[0].witness
+    assert {"level", "targets"} <= witness.keys()

@@ -56,7 +56,7 @@ def test_the_first_size_at_which_u_can_switch(constants, size):
 def test_weights_by_key_equal_a_plain_sum(masses):
     expected = {}
     for counts in count_vectors(5, len(masses)).tolist():
-        weight = orderings(counts) * prod(map(pow, masses, counts))
+        weight = orderings(counts) * prod(map(pow, masses, counts, strict=True))
         expected[counts[0] % 2] = expected.get(counts[0] % 2, 0) + weight
     found = weight_by_key(masses, 5, lambda counts: counts[:, 0] % 2)
     assert found == {key: weight for key, weight in expected.items() if weight}

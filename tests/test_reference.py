@@ -20,7 +20,7 @@ ANY_LOSS = st.lists(st.lists(st.integers(-2, 4), min_size=3, max_size=3), min_si
 def test_classifications_are_those_of_a_plain_loop(sample, loss):
     pairs = np.argwhere(sample.order.leq)
     costs = {
-        d: sum(map(loss, sample.labels, d))
+        d: sum(map(loss, sample.labels, d, strict=True))
         for d in product((1, 2, 3), repeat=sample.order.size)
         if all(d[lower] <= d[upper] for lower, upper in pairs)
     }

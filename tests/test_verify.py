@@ -124,8 +124,8 @@ class EveryBlock(Evidence):
 def test_every_kind_of_block_is_drawn(tmp_path):
     evidence = EveryBlock("text")
     assert {type(block) for block in evidence.blocks()} | {blocks.Order} == set(
-        get_args(blocks.Block)
-    )
+        get_args(blocks.Block.__value__) + get_args(blocks.Picture.__value__)
+    ) - {blocks.Picture}
     record = Record("id", "", Expected.HOLDS, "", Verdict.SAMPLED, "", 1, 0)
     Result.of(record, evidence).write_report(tmp_path)
     page = (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -94,12 +94,12 @@ class _Reporter:
         results = [result for _, own in ordered for result in own]
         write_reports(record_run(command, seed, results), self.folder)
 
-    def pytest_terminal_summary(self, terminalreporter: "pytest.TerminalReporter") -> None:
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         where = self.folder / "report.html" if self.results else "not written, as no check ran"
         terminalreporter.write_line(f"monocheck report: {where}")
 
 
-def _read_recorded(recorded: str) -> tuple["Place", list["Result"]]:
+def _read_recorded(recorded: str) -> tuple[Place, list[Result]]:
     import msgspec
 
     from verifier.conjectures.declaring import ID_PREFIX

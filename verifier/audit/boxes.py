@@ -1,15 +1,15 @@
 """The inputs that reach each node of a tree, as a box of cells."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from verifier.audit.cells import Cells
 from verifier.audit.ensemble import LEAF, Ensemble
 
 # For each feature that it restricts, a bitmask of cells.
-Box: TypeAlias = dict[int, int]
+type Box = dict[int, int]
 # By feature. Those that no tree splits may be left out.
-AllCells: TypeAlias = Sequence[Cells] | Mapping[int, Cells]
+type AllCells = Sequence[Cells] | Mapping[int, Cells]
 
 
 class Split(NamedTuple):
@@ -46,7 +46,7 @@ def children_within(box: Box, split: Split, cells: AllCells) -> list[tuple[int, 
 def reached_nodes(ensemble: Ensemble, cells: AllCells, root: int) -> dict[int, Reached]:
     """The nodes of a tree that some input of the domain reaches."""
     reached = {}
-    stack = [(root, Box())]
+    stack: list[tuple[int, Box]] = [(root, {})]
     while stack:
         node, box = stack.pop()
         split = read_split(ensemble, cells, node)

@@ -2,16 +2,15 @@
 
 import math
 from collections.abc import Iterator
-from typing import TypeAlias
 
 from verifier.audit.boxes import Box
 from verifier.audit.pieces import Piece
 from verifier.core.time_limit import seconds_left
 
 # The pieces of each tree, lowest first.
-Trees: TypeAlias = list[list[Piece]]
+type Trees = list[list[Piece]]
 # The total of the trees that are settled, the box that settles them, and the other trees.
-Branch: TypeAlias = tuple[int, Box, Trees]
+type Branch = tuple[int, Box, Trees]
 
 
 def lowest(pieces: list[Piece]) -> int:
@@ -37,7 +36,7 @@ class Search:
 
     def minimise(self, trees: Trees, nodes: float = math.inf) -> bool:
         """Lower `best` as far as these trees allow; say whether that was finished."""
-        stack: list[Iterator[Branch]] = [iter([(0, Box(), trees)])]
+        stack: list[Iterator[Branch]] = [iter([(0, {}, trees)])]
         while stack and nodes > 0 and not self.has_enough:
             seconds_left()
             nodes -= 1

@@ -60,7 +60,7 @@ class Cells:
         self._model = model
         self._feature = feature
 
-    def only_whole(self) -> "Cells":
+    def only_whole(self) -> Cells:
         """The same cells, with nothing but the whole numbers in them."""
         if self.integer:
             return self

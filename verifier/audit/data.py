@@ -46,7 +46,7 @@ class _ArrayColumn:
     """Of an array or of a data frame."""
 
     name: str
-    column: "Array | Series"
+    column: Array | Series
 
     def numbers(self) -> Array:
         values = self.column if self.column.dtype.kind == "f" else self.values()
@@ -79,7 +79,7 @@ class _ArrayColumn:
 Column = _FileColumn | _ArrayColumn
 
 
-def _is_frame(source: object) -> TypeGuard["DataFrame"]:
+def _is_frame(source: object) -> TypeGuard[DataFrame]:
     """Without importing pandas, which is not required."""
     return hasattr(source, "iloc") and hasattr(source, "columns")
 
@@ -97,7 +97,7 @@ class Data:
         self.is_frame = _is_frame(source)
         self.is_table = self.is_frame or self._path is not None
 
-    def as_given(self, names: Sequence[str]) -> "Table | None":
+    def as_given(self, names: Sequence[str]) -> Table | None:
         """The first rows of these features, with their own types; `None` for a file or a list."""
         if _is_frame(self._source):
             return self._source.iloc[:_FIRST_ROWS, self._places_in(self._source, names)]
@@ -128,9 +128,9 @@ class Data:
             found = list(self._array().T)
         if len(found) != len(names) or len(found[0]) == 0:
             raise InputError(f"the data must have rows of {len(names)} features")
-        return list(map(_ArrayColumn, names, found))
+        return list(map(_ArrayColumn, names, found, strict=True))
 
-    def _places_in(self, frame: "DataFrame", names: Sequence[str]) -> list[int]:
+    def _places_in(self, frame: DataFrame, names: Sequence[str]) -> list[int]:
         positions = list(range(len(names)))
         if list(frame.columns) == positions:  # labels that pandas made up
             return positions

@@ -174,7 +174,7 @@ class Ensemble:
         root = self.roots[tree]
         return self.value[root : root + len(self.trees[tree].value)]
 
-    def alone(self, tree: int) -> "Ensemble":
+    def alone(self, tree: int) -> Ensemble:
         return Ensemble([self.trees[tree]], self.features, marker=self.marker)
 
     def with_values(self, values: Array) -> Self:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from fractions import Fraction
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # Rows as a library takes them from its users.
-Table: TypeAlias = "Array | DataFrame"
+type Table = "Array | DataFrame"
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class Span(NamedTuple):
 class Member(NamedTuple):
     """One of the models whose scores a calibration turns into a probability."""
 
-    model: "Model"
+    model: Model
     # -1 if the probability falls as its score rises.
     sign: int
 
@@ -204,7 +204,7 @@ class Model:
             parts.append(np.array([math.nextafter(low, -math.inf), high]))
         return np.unique(np.concatenate([[], *parts]))
 
-    def unread(self, why: str) -> "Model":
+    def unread(self, why: str) -> Model:
         """To be searched, with its thresholds as a guide."""
         trees = self.known_trees
         return replace(
@@ -249,7 +249,7 @@ class Model:
         codes = rows[:, feature].tolist()
         return [own.gap if math.isnan(code) else own.values[int(code)] for code in codes]
 
-    def _frame(self, rows: Array) -> "DataFrame":
+    def _frame(self, rows: Array) -> DataFrame:
         import pandas
 
         columns: dict[int, object] = dict(enumerate(rows.T))

@@ -1,7 +1,7 @@
 """The witness and the values of an audit's result, as its JSON holds them."""
 
 from collections.abc import Hashable
-from typing import Annotated, Literal, TypeAlias
+from typing import Annotated, Literal
 
 import msgspec
 import numpy as np
@@ -13,15 +13,15 @@ from verifier.results.typed import Part
 from verifier.results.verdicts import Verdict
 
 # A number, a category or a class.
-Plain: TypeAlias = bool | int | float | str
-Count: TypeAlias = Annotated[int, msgspec.Meta(ge=0)]
+type Plain = bool | int | float | str
+type Count = Annotated[int, msgspec.Meta(ge=0)]
 
 
 def plain(value: Hashable) -> Plain:
     """What JSON cannot hold becomes its text."""
     if isinstance(value, np.number | np.bool_):
         value = value.item()
-    if isinstance(value, Plain) and type(value) in (bool, int, float):
+    if isinstance(value, int | float) and type(value) in (bool, int, float):
         return value
     return str(value)
 

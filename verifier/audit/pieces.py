@@ -6,7 +6,6 @@ Trees that share their splits count as one, so that what cancels between them is
 from collections.abc import Sequence
 from functools import cache, cached_property, partial
 from operator import itemgetter
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +16,7 @@ from verifier.core.exact import Array
 from verifier.core.time_limit import seconds_left
 
 # A value or a change, in whole units, and where the tree has it.
-Piece: TypeAlias = tuple[int, Box]
+type Piece = tuple[int, Box]
 _MANTISSA_BITS = 53
 
 
@@ -110,7 +109,7 @@ class TreeCutter:
         """Walk the tree for the two cells at once. `before` is the node that the lower one has
         reached, and `after` the upper one's. Once they have parted, `before` goes down first."""
         pieces = []
-        stack = [(root, root, Box())]
+        stack: list[tuple[int, int, Box]] = [(root, root, {})]
         while stack:
             before, after, box = stack.pop()
             if before == after and before not in may_part:

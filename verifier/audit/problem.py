@@ -48,7 +48,7 @@ class Problem:
         return self.model.ensemble
 
     @cached_property
-    def of_members(self) -> list["Problem"]:
+    def of_members(self) -> list[Problem]:
         models = [member.model for member in self.model.members]
         return [replace(self, model=own, cells=all_cells(own, self.domains)) for own in models]
 
@@ -67,7 +67,7 @@ class Problem:
             f"{in_words(doubtful)} depends on that; give data"
         )
 
-    def aims(self, feature: int, direction: int) -> list["Aim"]:
+    def aims(self, feature: int, direction: int) -> list[Aim]:
         questions = questions_for(self.model, self.class_order)
         return [Aim(self, feature, direction, question) for question in questions]
 
@@ -115,7 +115,7 @@ class Aim:
         """Signs for the outputs. If none of these sums of them falls, the statement holds."""
         return [self.direction * lead for lead in self.question.leads()]
 
-    def sums(self) -> list[tuple["Aim", Array]]:
+    def sums(self) -> list[tuple[Aim, Array]]:
         """The same, each with the aim on the model or the member that has those outputs."""
         if self.model.form is not None:
             return [(self, lead) for lead in self.leads()]

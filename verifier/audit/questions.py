@@ -192,7 +192,7 @@ class Tails(_Ordinal):
 
         from verifier.engines.intervals import sign
 
-        def chances(outputs: Sequence[Fraction]) -> list["Fraction | Expr"]:
+        def chances(outputs: Sequence[Fraction]) -> list[Fraction | Expr]:
             weights = [outputs[at] for at in self.order]
             if self.model.outputs is Outputs.SOFTMAX:
                 weights = list(map(sympy.exp, weights))

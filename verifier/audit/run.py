@@ -3,7 +3,7 @@
 import os
 from collections.abc import Hashable, Iterable, Mapping
 from pathlib import Path
-from typing import TypedDict, TypeVar, Unpack
+from typing import TypedDict, Unpack
 
 from verifier.audit.data import Data
 from verifier.audit.opening import Audit, Request
@@ -18,7 +18,6 @@ from verifier.files.output import write_files
 from verifier.results.result import Results
 
 # A name or a position.
-Feature = TypeVar("Feature", bound=Hashable)
 _DEFAULT_SECONDS = 30
 
 
@@ -44,7 +43,7 @@ class _Options(_Reading, total=False):
     time_limit: float
 
 
-def _request(
+def _request[Feature: Hashable](
     increasing: object,
     decreasing: object,
     data: object,
@@ -77,7 +76,7 @@ def _request(
     return Request(options, increasing, decreasing, seed, cutoff)
 
 
-def audit_model(
+def audit_model[Feature: Hashable](
     model: object,
     increasing: object = None,
     decreasing: object = None,
@@ -120,7 +119,7 @@ def audit_model(
     return Results(Audit.open(model, request).results(time_limit))
 
 
-def assert_monotone(
+def assert_monotone[Feature: Hashable](
     model: object,
     increasing: object = None,
     decreasing: object = None,
@@ -133,7 +132,7 @@ def assert_monotone(
     audit_model(model, increasing, decreasing, domain=domain, **options).assert_passed()
 
 
-def repair_model(
+def repair_model[Feature: Hashable](
     model: object,
     increasing: object = None,
     decreasing: object = None,

@@ -2,7 +2,6 @@
 
 import dataclasses
 from fractions import Fraction
-from typing import TypeAlias
 
 import msgspec
 import numpy as np
@@ -27,7 +26,7 @@ KINDS: dict[str, type[Certificate]] = {
 }
 
 # A flat list of whole numbers. msgspec hands each one to `_read_numbers`.
-_Integers: TypeAlias = np.ndarray
+type _Integers = np.ndarray
 
 
 class _Column(msgspec.Struct):

@@ -108,7 +108,7 @@ def least_total_rise(proof: RisingSum) -> Fraction:
                     costs[counts][at] += sign * term.weight * chance * risk
     total = Fraction(0)
     for counts, options in costs.items():
-        errors = [sum(map(int.__mul__, row, counts)) for row in losses]
+        errors = [sum(map(int.__mul__, row, counts, strict=True)) for row in losses]
         total += min(
             cost for cost, error in zip(options, errors, strict=True) if error == min(errors)
         )

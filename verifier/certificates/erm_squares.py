@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from operator import add, mul
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from msgspec import Meta
 
@@ -19,10 +19,10 @@ from verifier.core.time_limit import seconds_left
 from verifier.results.typed import Part
 
 # For each count vector of the atoms, the probability of each hypothesis.
-Rule: TypeAlias = Mapping[tuple[int, ...], Sequence[Fraction]]
+type Rule = Mapping[tuple[int, ...], Sequence[Fraction]]
 # The power of each atom in a monomial.
-Powers: TypeAlias = tuple[Annotated[int, Meta(ge=0)], ...]
-Coefficients: TypeAlias = dict[Powers, Fraction | int]
+type Powers = tuple[Annotated[int, Meta(ge=0)], ...]
+type Coefficients = dict[Powers, Fraction | int]
 
 
 class Monomial(Part, frozen=True):
@@ -50,7 +50,7 @@ def check_is_erm(hypotheses: Sequence[str], rule: Rule, sizes: range) -> None:
         chosen = {at: chance for at, chance in enumerate(chances) if chance}
         require(all(chance > 0 for chance in chosen.values()), "the rule has a negative chance")
         require(sum(chosen.values()) == 1, "the rule's chances do not add up to 1")
-        errors = [sum(map(mul, row, counts)) for row in losses]
+        errors = [sum(map(mul, row, counts, strict=False)) for row in losses]
         require(
             {errors[at] for at in chosen} <= {min(errors)},
             "the rule may return a hypothesis that is no empirical minimiser",
@@ -129,7 +129,9 @@ def _multiplied(polynomial: Coefficients, other: Sequence[Monomial]) -> Coeffici
     for monomial in other:
         seconds_left()
         for powers, coefficient in polynomial.items():
-            product[tuple(map(add, powers, monomial.powers))] += coefficient * monomial.coefficient
+            product[tuple(map(add, powers, monomial.powers, strict=False))] += (
+                coefficient * monomial.coefficient
+            )
     return product
 
 

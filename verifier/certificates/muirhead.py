@@ -11,12 +11,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import accumulate
-from typing import TypeAlias
 
 from verifier.core.counts import orderings
 from verifier.core.errors import require
 
-Partition: TypeAlias = tuple[int, ...]
+type Partition = tuple[int, ...]
 
 
 def partitions(total: int, parts: int, largest: int) -> Iterator[Partition]:
@@ -69,7 +68,7 @@ def check_transport(weights: dict[Partition, int], moves: Sequence[int]) -> None
     )
     require(well_formed, "a move names no partition")
     for source, sink in zip(moves[::2], moves[1::2], strict=True):
-        majorises = all(map(int.__ge__, sums[source], sums[sink]))
+        majorises = all(map(int.__ge__, sums[source], sums[sink], strict=False))
         amount = min(left[source], -left[sink])
         require(majorises, "a move goes against the majorisation order")
         require(amount > 0, "a move carries nothing")

@@ -22,7 +22,7 @@ def check_regression(proof: RegressionCertificate) -> None:
     require_all(proof.masses > 0, "a block has no positive mass")
     require_indices(blocks, order.size, len(proof.sums), "block numbers")
 
-    means = list(map(Fraction, proof.sums.tolist(), proof.masses.tolist()))
+    means = list(map(Fraction, proof.sums.tolist(), proof.masses.tolist(), strict=True))
     rank_of = {mean: rank for rank, mean in enumerate(sorted(dict.fromkeys(means)))}
     ranks = np.array([rank_of[mean] for mean in means])
     require(order.is_monotone(ranks[blocks]), "the fit is not monotone")

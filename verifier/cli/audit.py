@@ -122,7 +122,7 @@ def audit(
     target = None if file is None else _checked_target(file, out, force, model, data)
     output.prepare_reports(out, force, model, data)
 
-    def request() -> "Request":
+    def request() -> Request:
         from verifier.audit.data import Data
         from verifier.audit.opening import Request
         from verifier.audit.readers.options import ModelOptions
@@ -142,13 +142,13 @@ def audit(
         return Request(options, rising, falling, seed, cutoff)
 
     @cache
-    def opened() -> "Audit":
+    def opened() -> Audit:
         from verifier.audit.opening import Audit
 
         return repair_job().audit if repair else Audit.open(model, request())
 
     @cache
-    def repair_job() -> "RepairJob":
+    def repair_job() -> RepairJob:
         from verifier.audit.repair.job import RepairJob
 
         return RepairJob.open(model, request(), target)
@@ -179,7 +179,7 @@ def audit(
     return output.publish(results, out, as_json, seed, other_files=files)
 
 
-def _checked_target(file: Path, out: Path, force: bool, *inputs: Path | None) -> "Target":
+def _checked_target(file: Path, out: Path, force: bool, *inputs: Path | None) -> Target:
     from verifier.audit.repair.target import Target
 
     output.check_output_place(file, out)
@@ -190,7 +190,7 @@ def _checked_target(file: Path, out: Path, force: bool, *inputs: Path | None) ->
 
 def _domains(
     ranges: dict[str, tuple[str, ...]], integer: tuple[str, ...], never_missing: tuple[str, ...]
-) -> Iterator[tuple[str, "Domain"]]:
+) -> Iterator[tuple[str, Domain]]:
     from verifier.audit import Domain
 
     for name in output.names(*integer):

@@ -8,7 +8,6 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, redirect_stdout
 from pathlib import Path
-from typing import TypeVar
 
 import click
 
@@ -17,8 +16,6 @@ from verifier.results.result import Result
 from verifier.results.run import record_run
 from verifier.results.text import printable
 from verifier.results.verdicts import ExitCode
-
-Command = TypeVar("Command", bound=Callable[..., object])
 
 LATEST = Path("reports/latest")
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -46,24 +43,26 @@ true_class_option = click.option(
 )
 
 
-def table_file_option(meaning: str) -> Callable[[Command], Command]:
+def table_file_option[Command: Callable[..., object]](meaning: str) -> Callable[[Command], Command]:
     file = click.Path(dir_okay=False, path_type=Path)
     return click.option("-o", "--output", "file", type=file, help=meaning)
 
 
-def report_options(command: Command) -> Command:
+def report_options[Command: Callable[..., object]](command: Command) -> Command:
     out_option = click.option("--out", type=FOLDER, default=LATEST, help="Folder for the reports.")
     return json_option(out_option(force_option(command)))
 
 
-def table_options(command: Command) -> Command:
+def table_options[Command: Callable[..., object]](command: Command) -> Command:
     sheet = click.option("--sheet", help="The sheet to read, if a workbook has several.")
     encoding = click.option("--encoding", help="Of a text table, such as cp1250.")
     delimiter = click.option("--delimiter", help="Of a text table: a character, tab or space.")
     return sheet(encoding(delimiter(command)))
 
 
-def time_limit_option(default: float | None = None) -> Callable[[Command], Command]:
+def time_limit_option[Command: Callable[..., object]](
+    default: float | None = None,
+) -> Callable[[Command], Command]:
     meaning = "Leave what is unfinished undecided."
     return click.option(
         "--time-limit", type=float, default=default, metavar="SECONDS", help=meaning

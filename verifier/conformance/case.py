@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self, TypeAlias
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from verifier.conformance.supports import Supports
 from verifier.core.exact import Array
 from verifier.core.json_object import JsonObject
 
-Arguments: TypeAlias = dict[str, Array | int | float]
+type Arguments = dict[str, Array | int | float]
 # The names of the answers to a case that makes two requests.
 FIRST = "first"
 SECOND = "second"

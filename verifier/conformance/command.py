@@ -4,7 +4,6 @@ import shlex
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from verifier.conformance.supports import Supports
 from verifier.core.errors import InputError
@@ -29,7 +28,7 @@ class Command:
         return words
 
 
-Implementation: TypeAlias = Callable[..., object] | Command
+type Implementation = Callable[..., object] | Command
 
 
 def _split(line: str) -> list[str]:

@@ -3,7 +3,6 @@
 import operator
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeAlias, TypeVar
 
 import numpy as np
 from hypothesis.strategies import SearchStrategy
@@ -25,10 +24,6 @@ class Inputs:
         return []
 
 
-OwnInputs = TypeVar("OwnInputs", bound=Inputs)
-NeededInputs = TypeVar("NeededInputs", bound=Inputs, contravariant=True)
-
-
 @dataclass(frozen=True)
 class Drawn:
     """Cases that Hypothesis chooses."""
@@ -38,11 +33,11 @@ class Drawn:
     examples: int = 150
 
 
-Cases: TypeAlias = Callable[[NeededInputs], Iterable[Case] | Drawn]
+type Cases[NeededInputs: Inputs] = Callable[[NeededInputs], Iterable[Case] | Drawn]
 
 
 @dataclass(frozen=True)
-class Check(Generic[NeededInputs]):
+class Check[NeededInputs: Inputs]:
     name: str
     # Ends the sentence that the contract's `demand` starts.
     on: str
@@ -57,16 +52,16 @@ class Check(Generic[NeededInputs]):
         return self.needs is None or supports.declared(self.needs) is not False
 
 
-def small_cases(cases: Cases[OwnInputs]) -> Check[OwnInputs]:
+def small_cases[OwnInputs: Inputs](cases: Cases[OwnInputs]) -> Check[OwnInputs]:
     on = "on a fixed list of all the smallest inputs"
     return Check("small-cases", on, cases, is_exhaustive=True)
 
 
-def random_cases(cases: Cases[OwnInputs]) -> Check[OwnInputs]:
+def random_cases[OwnInputs: Inputs](cases: Cases[OwnInputs]) -> Check[OwnInputs]:
     return Check("random-cases", "on inputs that Hypothesis draws", cases)
 
 
-def stability(cases: Cases[OwnInputs]) -> Check[OwnInputs]:
+def stability[OwnInputs: Inputs](cases: Cases[OwnInputs]) -> Check[OwnInputs]:
     on = "and gives the same answer when asked twice"
     return Check("stability", on, cases, needs="deterministic", asks_twice=True)
 
@@ -87,7 +82,7 @@ class Call:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Contract(Generic[OwnInputs]):
+class Contract[OwnInputs: Inputs]:
     # As its module is named, with hyphens for underscores.
     name: str
     # Follows the words "The implementation".
@@ -99,5 +94,5 @@ class Contract(Generic[OwnInputs]):
     call: Call = Call()
 
 
-SomeContract: TypeAlias = Contract[Inputs]
-SomeCheck: TypeAlias = Check[Inputs]
+type SomeContract = Contract[Inputs]
+type SomeCheck = Check[Inputs]

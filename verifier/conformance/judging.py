@@ -3,7 +3,7 @@
 from collections.abc import Callable, Generator, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -16,9 +16,9 @@ from verifier.core.exact import Array, rational
 from verifier.results.typed import Part
 
 # A rule, and whether the answer keeps it.
-Rule: TypeAlias = tuple[str, bool | np.bool_]
+type Rule = tuple[str, bool | np.bool_]
 # A rule may take those before it as kept.
-Rules: TypeAlias = Iterator[Rule]
+type Rules = Iterator[Rule]
 
 
 class Precision(Part, frozen=True):

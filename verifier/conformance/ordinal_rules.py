@@ -2,7 +2,6 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -31,7 +30,7 @@ class Outputs:
 
 
 # Yields rules, and returns the outputs if all of them were kept.
-Reading: TypeAlias = Generator[Rule, None, Outputs]
+type Reading = Generator[Rule, None, Outputs]
 
 
 def valid_outputs(received: object, y: Array, rows: int, slack: float) -> Reading:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import cycle, product
-from typing import TypeAlias
 
 import numpy as np
 from hypothesis import strategies as st
@@ -18,8 +17,8 @@ from verifier.core.order import Preorder
 from verifier.core.sample import Sample
 from verifier.engines import isomorphism
 
-Tables: TypeAlias = RowInputs[RowsCase]
-_Maker: TypeAlias = Callable[[], RowsCase]
+type Tables = RowInputs[RowsCase]
+type _Maker = Callable[[], RowsCase]
 _MOST_DRAWN_POINTS = 7
 _CROWD = 12
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,10 +15,8 @@ from verifier.core.exact import Array
 CLASSES = 4
 _MOST_PROBES = 2_000
 
-OwnCase = TypeVar("OwnCase", bound=RowsCase, covariant=True)
 
-
-class RowInputs(Inputs, ABC, Generic[OwnCase]):
+class RowInputs[OwnCase: RowsCase](Inputs, ABC):
     # Whether each call trains a model, so that the checks must make do with fewer cases.
     is_slow: ClassVar[bool] = False
 

@@ -1,7 +1,6 @@
 """`verifier.check_implementation`."""
 
 from collections.abc import Callable, Iterator, Mapping
-from typing import TypeAlias
 
 from verifier.conformance.command import Implementation
 from verifier.conformance.contract import SomeCheck
@@ -18,7 +17,7 @@ from verifier.results.result import Result, Results
 
 CALL_SECONDS = 60
 # Takes the number of checks that are done, the number of all, and the name of the next.
-Progress: TypeAlias = Callable[[int, int, str], None]
+type Progress = Callable[[int, int, str], None]
 
 
 class Suite:

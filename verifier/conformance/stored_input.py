@@ -1,7 +1,6 @@
 """Reading the input in a witness, which may have been edited into anything."""
 
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -10,8 +9,6 @@ from verifier.core.exact import Array
 from verifier.core.json_object import JsonObject
 from verifier.core.loss import MAX_CLASSES
 from verifier.results.typed import decode
-
-Shape = TypeVar("Shape")
 
 
 @dataclass(frozen=True)
@@ -23,7 +20,7 @@ class StoredInput:
     dtype: str
     may_be_empty: bool = False
 
-    def value(self, name: str, shape: type[Shape]) -> Shape:
+    def value[Shape](self, name: str, shape: type[Shape]) -> Shape:
         require(name in self.fields, f"the witness has no {name}")
         return decode(self.fields[name], shape)
 

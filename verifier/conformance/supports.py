@@ -3,14 +3,13 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields, replace
 from fractions import Fraction
-from typing import Self, TypeVar
+from typing import Self
 
 from verifier.core.errors import InputError
 from verifier.core.exact import rational, shown, whole
 from verifier.core.json_object import JsonObject
 
 LOSS_KINDS = ("absolute", "linear", "convex", "monotone", "v-shaped")
-Function = TypeVar("Function", bound=Callable[..., object])
 
 
 @dataclass(frozen=True)
@@ -66,7 +65,7 @@ class Supports:
         declared = getattr(implementation, "supports", None)
         return declared if isinstance(declared, cls) else cls()
 
-    def __call__(self, function: Function) -> Function:
+    def __call__[Function: Callable[..., object]](self, function: Function) -> Function:
         vars(function)["supports"] = self
         return function
 

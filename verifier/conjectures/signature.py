@@ -2,6 +2,7 @@
 
 import inspect
 import typing
+from annotationlib import Format, ForwardRef
 from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,6 +10,7 @@ from inspect import Parameter
 from typing import Any, Self
 
 from verifier import domains
+from verifier.core.aliases import unaliased
 from verifier.core.distribution import Conditionals, Distribution
 from verifier.core.errors import InputError
 from verifier.core.loss import Loss
@@ -51,7 +53,8 @@ class Signature:
     @classmethod
     def of(cls, function: Callable[..., object], *, ties: bool) -> Self:
         """Parameters with a default and no kind are left to their default."""
-        given = list(inspect.signature(function).parameters.values())
+        signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
+        given = list(signature.parameters.values())
         kinds = {p.name: _domain(_annotation(p, function)) for p in given}
         asked = [p for p in given if kinds[p.name] is not None or _is_required(p)]
         first = given[0] if given else None
@@ -83,16 +86,19 @@ def _is_required(parameter: Parameter) -> bool:
 
 
 def _annotation(parameter: Parameter, function: Callable[..., object]) -> object:
-    """One in quotes may name a kind that the module imports only for a type checker."""
-    if not isinstance(parameter.annotation, str):
-        return parameter.annotation
+    """It may name a kind that the module imports only for a type checker."""
+    written = parameter.annotation
+    if isinstance(written, ForwardRef):
+        written = written.__forward_arg__
+    if not isinstance(written, str):
+        return unaliased(written)
     ours = {name: getattr(domains, name) for name in domains.__all__}
     names = {**ours, "domains": domains, **getattr(inspect.unwrap(function), "__globals__", {})}
-    holder = type("Holder", (), {"__annotations__": {"only": parameter.annotation}})
+    holder = type("Holder", (), {"__annotations__": {"only": written}})
     try:
-        return typing.get_type_hints(holder, names, names, include_extras=True)["only"]
+        return unaliased(typing.get_type_hints(holder, names, names, include_extras=True)["only"])
     except NameError, AttributeError, SyntaxError, TypeError:
-        return parameter.annotation
+        return written
 
 
 def _domain(annotation: object) -> AnyDomain | None:

@@ -7,7 +7,7 @@ rise onto points that dominate it. docs/solver.md gives the argument.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Flow:
     amounts: Array
 
     @classmethod
-    def joined(cls, parts: Sequence["Flow"]) -> Self:
+    def joined(cls, parts: Sequence[Flow]) -> Self:
         empty = np.zeros(0, dtype=np.int64)
         return cls(
             np.concatenate([empty, *(part.lower for part in parts)]),
@@ -32,7 +32,7 @@ class Flow:
             np.concatenate([empty, *(part.amounts for part in parts)]),
         )
 
-    def __getitem__(self, arcs: Array) -> "Flow":
+    def __getitem__(self, arcs: Array) -> Flow:
         return Flow(self.lower[arcs], self.upper[arcs], self.amounts[arcs])
 
 
@@ -71,4 +71,4 @@ class ClassificationCertificate:
     greatest_flow: Flow
 
 
-Certificate: TypeAlias = RegressionCertificate | ClassificationCertificate
+type Certificate = RegressionCertificate | ClassificationCertificate

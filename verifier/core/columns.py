@@ -65,7 +65,7 @@ class Features:
         return np.array([dense_ranks(column) for column in self.columns]).T
 
 
-def is_frame(table: object) -> TypeGuard["pandas.DataFrame"]:
+def is_frame(table: object) -> TypeGuard[pandas.DataFrame]:
     """Whether it is a pandas data frame, without importing pandas."""
     return hasattr(table, "iloc") and hasattr(table, "columns")
 

@@ -102,7 +102,7 @@ class CostTable:
         vars(table).update(rows=tuple(map(tuple, rows)), _given=rows)
         return table
 
-    def rejecting(self, name: str) -> "CostTable":
+    def rejecting(self, name: str) -> CostTable:
         """With this column as the reject option."""
         columns = self.action_names or self.names
         return CostTable.with_names(self._given, self.names, columns, name)
@@ -193,7 +193,7 @@ def _exact_row(row: Sequence[object], y: int) -> tuple[Fraction, ...]:
     )
 
 
-def _frame_names(frame: "pandas.DataFrame") -> tuple[list[str], list[str]]:
+def _frame_names(frame: pandas.DataFrame) -> tuple[list[str], list[str]]:
     """The labels 0, 1, ... that pandas makes up name nothing, unless the other side has them."""
     axes = [frame.index, frame.columns] if hasattr(frame, "index") else [[], frame.columns]
     rows, columns = ([str(label) for label in axis] for axis in axes)

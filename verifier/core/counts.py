@@ -26,7 +26,7 @@ def orderings(counts: Sequence[int]) -> int:
 
 
 def monomial(masses: Sequence[int], counts: Sequence[int]) -> int:
-    return math.prod(map(pow, masses, counts))
+    return math.prod(map(pow, masses, counts, strict=True))
 
 
 def binomial_sums(sizes: Iterable[int], first: int, second: int) -> Iterator[Array]:

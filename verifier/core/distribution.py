@@ -62,7 +62,7 @@ class Distribution:
         """P(y ≥ k) for k = 2..K."""
         return tails(self.probabilities)
 
-    def dominates(self, other: "Distribution") -> bool:
+    def dominates(self, other: Distribution) -> bool:
         """Stochastic dominance (5): no P(y ≥ k) is smaller here than in `other`."""
         if self.classes != other.classes:
             raise InputError(f"cannot compare {self.classes} classes with {other.classes}")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from fractions import Fraction
 from types import EllipsisType
-from typing import Any, Self, TypeAlias
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -18,11 +18,11 @@ from verifier.core.errors import InputError
 from verifier.core.unknowns import Unknown, has_unknowns
 
 # The type of the entries is chosen at run time, from int16 up to Python's own integers.
-Array: TypeAlias = NDArray[Any]
-Number: TypeAlias = int | float | str | Fraction | Decimal
+type Array = NDArray[Any]
+type Number = int | float | str | Fraction | Decimal
 # A column or a table as a user gives it: lists, an array or a data frame. The entries are checked
 # as they are read, and to a type checker a list that mixes kinds of number is one of `object`.
-Numbers: TypeAlias = ArrayLike | Iterable[object]
+type Numbers = ArrayLike | Iterable[object]
 
 MAX_EXPONENT = 4000
 MAX_DIGITS = 500_000
@@ -148,7 +148,7 @@ def with_headroom(integers: Array, factor: int = 1) -> Array:
     return integers.astype(np.int64 if fits else object, copy=False)
 
 
-_Axis: TypeAlias = int | slice | Array | EllipsisType | None
+type _Axis = int | slice | Array | EllipsisType | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -178,7 +178,7 @@ class Ratios:
         """Whether every numerator is 1."""
         return bool((_distinct_part(self.numerators) == 1).all())
 
-    def __getitem__(self, index: _Axis | tuple[_Axis, ...]) -> "Ratios":
+    def __getitem__(self, index: _Axis | tuple[_Axis, ...]) -> Ratios:
         return Ratios(np.asarray(self.numerators[index]), self.denominator)
 
     def fractions(self) -> Any:

@@ -1,5 +1,5 @@
 """The type of JSON whose shape only its owner knows, such as a result's witness."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
-JsonObject: TypeAlias = dict[str, Any]
+type JsonObject = dict[str, Any]

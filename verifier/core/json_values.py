@@ -3,18 +3,17 @@
 import typing
 from collections.abc import Callable, Mapping
 from fractions import Fraction
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 
+from verifier.core.aliases import unaliased
 from verifier.core.distribution import Conditionals, Distribution
 from verifier.core.errors import InputError
 from verifier.core.exact import Ratios, listed, ratio_text, rational, shown, whole
 from verifier.core.loss import Loss
 from verifier.core.order import Preorder
 from verifier.core.sample import Batch, Sample
-
-Value = TypeVar("Value")
 
 
 def to_json(value: object) -> Any:
@@ -65,8 +64,8 @@ def _read_batch(value: object) -> Batch:
 
 
 # From unchecked JSON, to the type under which the reader is listed.
-_Reader: TypeAlias = Callable[[Any], Any]
-_READERS: dict[type, _Reader] = {
+type _Reader = Callable[[Any], Any]
+_READERS: dict[object, _Reader] = {
     int: lambda value: whole(value, "a value"),
     Fraction: lambda value: rational(value, "a value"),
     Preorder: _read_order,
@@ -77,14 +76,15 @@ _READERS: dict[type, _Reader] = {
 }
 
 
-def _reader(kind: type) -> _Reader:
+def _reader(kind: object) -> _Reader:
+    kind = unaliased(kind)
     if typing.get_origin(kind) is not tuple:
         return _READERS[kind]
     read_item = _reader(typing.get_args(kind)[0])
     return lambda value: tuple(map(read_item, listed(value, "a value")))
 
 
-def from_json(value: object, kind: type[Value]) -> Value:
+def from_json[Value](value: object, kind: type[Value]) -> Value:
     """Read `value` as the type `kind`: a core type, or a `tuple[..., ...]` of one."""
     read: Callable[[object], Value] = _reader(kind)
     return read(value)

@@ -87,7 +87,7 @@ class Loss(CostTable):
     def squared(cls, classes: int) -> Self:
         return cls.power(classes, 2)
 
-    def for_classes(self, classes: Sequence[Hashable]) -> "Loss":
+    def for_classes(self, classes: Sequence[Hashable]) -> Loss:
         """With these classes, from the lowest up, as 1 to K. Names are matched if it has any."""
         if not self.names:
             if self.classes != len(classes):
@@ -111,7 +111,7 @@ class Loss(CostTable):
         y, k = (whole(label, "a label", 1, self.classes) for label in (truth, prediction))
         return self.rows[y - 1][k - 1]
 
-    def __add__(self, other: "Loss") -> "Loss":
+    def __add__(self, other: Loss) -> Loss:
         """If both name their classes, those are matched by name."""
         if not isinstance(other, Loss):
             return NotImplemented
@@ -122,18 +122,18 @@ class Loss(CostTable):
         first, second = (self, other) if self.names else (other, self)
         return _weighted_sum([(Fraction(1), first), (Fraction(1), second)])
 
-    def __radd__(self, start: int) -> "Loss":
+    def __radd__(self, start: int) -> Loss:
         """For `sum`, which starts from 0."""
         return self if start == 0 else NotImplemented
 
-    def __mul__(self, factor: Number) -> "Loss":
+    def __mul__(self, factor: Number) -> Loss:
         if not isinstance(factor, Real | Decimal | str):
             return NotImplemented
         return _weighted_sum([(rational(factor, "the factor"), self)])
 
     __rmul__ = __mul__
 
-    def __truediv__(self, divisor: Number) -> "Loss":
+    def __truediv__(self, divisor: Number) -> Loss:
         if not isinstance(divisor, Real | Decimal | str):
             return NotImplemented
         exact = rational(divisor, "the divisor")

@@ -4,12 +4,11 @@
 """
 
 from collections.abc import Iterator, Sequence
-from typing import TypeAlias
 
 from verifier.core.terms import Term
 from verifier.core.time_limit import seconds_left
 
-Rows: TypeAlias = Sequence[Sequence[Term]]
+type Rows = Sequence[Sequence[Term]]
 
 
 def zero_diagonal(rows: Rows) -> Iterator[Term]:

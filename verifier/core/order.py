@@ -4,7 +4,7 @@ import graphlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -146,7 +146,7 @@ class Preorder:
         rises: Array = vectors[..., lower] <= vectors[..., upper]
         return rises.all(axis=-1)
 
-    def restricted(self, points: Sequence[int]) -> "Preorder":
+    def restricted(self, points: Sequence[int]) -> Preorder:
         """The order among `points`, renumbered from 0."""
         chosen = [whole(point, "a point", 0, self.size - 1) for point in points]
         if not chosen:
@@ -182,7 +182,7 @@ class Poset(Preorder):
             )
 
 
-Points: TypeAlias = Preorder | Features
+type Points = Preorder | Features
 
 
 def read_points(X: Preorder | Numbers) -> Points:

@@ -9,12 +9,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import MAX_PREC, Context, Decimal
 from fractions import Fraction
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
 # A row and a column, from 0.
-Cell: TypeAlias = tuple[int, int]
+type Cell = tuple[int, int]
 
 _DOUBLE_DIGITS = 15
 _DECIMAL_DIGITS = 28

@@ -1,7 +1,6 @@
 """Labelled points of an order: one labelling, or many at once."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
@@ -46,7 +45,7 @@ class Sample:
     def y(self) -> Array:
         return np.array(self.labels)
 
-    def as_batch(self) -> "Batch":
+    def as_batch(self) -> Batch:
         return Batch(self.order, self.y[None, :], self.classes, self.first_label)
 
 
@@ -70,7 +69,7 @@ class Batch:
         return Sample(self.order, self.y[row].tolist(), self.classes, self.first_label)
 
 
-Labelled: TypeAlias = Sample | Batch
+type Labelled = Sample | Batch
 
 
 def require_same_classes(classes: int, loss: Loss) -> None:

@@ -8,9 +8,6 @@ from abc import abstractmethod
 from collections import UserList
 from collections.abc import Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import TypeVar
-
-Item = TypeVar("Item")
 
 
 class Unknown(Fraction):
@@ -35,7 +32,7 @@ def place_of_least(values: Sequence[Fraction | int]) -> int:
     return values.index(min(values))
 
 
-class LazyList(UserList[Item]):
+class LazyList[Item](UserList[Item]):
     """A list that is worked out only as far as it is used. Asking whether it is empty then splits
     a run once for each item, and not once for each subset of them."""
 

@@ -5,7 +5,7 @@ themselves. To a type checker each of the others is the plain type of its values
 """
 
 from fractions import Fraction
-from typing import Annotated, TypeAlias
+from typing import Annotated
 
 from verifier.core.distribution import Conditionals, Distribution
 from verifier.core.loss import Loss
@@ -17,22 +17,22 @@ from verifier.domains.losses import ConvexLosses, MonotoneLosses
 from verifier.domains.numbers import Alphas, RealVectors, WeightVectors
 
 # Strictly between 0 and 1.
-Alpha: TypeAlias = Annotated[Fraction, Alphas()]
+Alpha = Annotated[Fraction, Alphas()]
 # K itself.
-Classes: TypeAlias = Annotated[int, ClassCounts()]
+Classes = Annotated[int, ClassCounts()]
 # From 1 to K.
-Label: TypeAlias = Annotated[int, SingleLabels()]
+Label = Annotated[int, SingleLabels()]
 
-MonotoneLoss: TypeAlias = Annotated[Loss, MonotoneLosses()]
+MonotoneLoss = Annotated[Loss, MonotoneLosses()]
 # c(y - k), with c convex.
-ConvexLoss: TypeAlias = Annotated[Loss, ConvexLosses()]
+ConvexLoss = Annotated[Loss, ConvexLosses()]
 # A point that dominates another has a distribution that dominates the other's.
-MonotoneConditionals: TypeAlias = Annotated[Conditionals, MonotoneChoices()]
+MonotoneConditionals = Annotated[Conditionals, MonotoneChoices()]
 
 # These have an entry for each point of the conjecture's order, or for each class if it has none.
-Labels: TypeAlias = Annotated[tuple[int, ...], LabelVectors()]
-Targets: TypeAlias = Annotated[tuple[Fraction, ...], RealVectors()]
-Weights: TypeAlias = Annotated[tuple[Fraction, ...], WeightVectors()]
+Labels = Annotated[tuple[int, ...], LabelVectors()]
+Targets = Annotated[tuple[Fraction, ...], RealVectors()]
+Weights = Annotated[tuple[Fraction, ...], WeightVectors()]
 
 __all__ = [
     "Alpha",

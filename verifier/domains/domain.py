@@ -4,15 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import ClassVar, Self
 
 from hypothesis.strategies import SearchStrategy
 
 from verifier.core.json_values import to_json
 from verifier.core.order import Preorder
 from verifier.core.terms import Term
-
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -30,7 +28,7 @@ class Shape:
         return self.classes if self.order is None else self.order.size
 
 
-class Domain(ABC, Generic[Value]):
+class Domain[Value](ABC):
     """A kind of value."""
 
     # In the singular and without an article, as scopes name it.
@@ -78,7 +76,7 @@ class Domain(ABC, Generic[Value]):
         return f"every {self.noun}"
 
 
-class RealDomain(Domain[Value]):
+class RealDomain[Value](Domain[Value]):
     """A kind with infinitely many values, each given by a few real coordinates.
 
     With unknowns for coordinates it is symbolic, and with rounder ones it shrinks.

@@ -14,7 +14,7 @@ from verifier.core.exact import Array
 from verifier.core.json_values import from_json
 from verifier.core.order import Poset, Preorder
 from verifier.core.sample import Batch, Sample
-from verifier.domains.domain import Domain, Shape, Value
+from verifier.domains.domain import Domain, Shape
 
 LABELLINGS_AT_ONCE = 512
 
@@ -34,7 +34,7 @@ def labellings(order: Preorder, classes: int, first_label: int = 1) -> Iterator[
 
 
 @dataclass(frozen=True)
-class OrderedDomain(Domain[Value]):
+class OrderedDomain[Value](Domain[Value]):
     # Whether points may be tied, as equal feature rows are.
     ties: bool = True
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 from hypothesis import strategies as st
 
@@ -15,11 +15,11 @@ from verifier.domains.domain import Domain, RealDomain, Shape
 from verifier.domains.orders import OrderedDomain
 
 # Values by name. Each has the type that its own domain gives it, which no mapping type can say.
-Case: TypeAlias = Mapping[str, Any]
-AnyDomain: TypeAlias = Domain[Any]
-AnyRealDomain: TypeAlias = RealDomain[Any]
-AnyOrderedDomain: TypeAlias = OrderedDomain[Any]
-Shapes: TypeAlias = Mapping[str, Shape]
+type Case = Mapping[str, Any]
+type AnyDomain = Domain[Any]
+type AnyRealDomain = RealDomain[Any]
+type AnyOrderedDomain = OrderedDomain[Any]
+type Shapes = Mapping[str, Shape]
 
 
 def for_some_classes(
@@ -75,7 +75,7 @@ class Parameters:
     def shapes_of(self, case: Case) -> Shapes | None:
         """`None` if the case is not one of ours."""
         orders = list(self._orders_in(case))
-        if not all(map(OrderedDomain.allows, self.ordered.values(), orders)):
+        if not all(map(OrderedDomain.allows, self.ordered.values(), orders, strict=True)):
             return None
         for classes in self.classes:
             shapes = self.shapes(classes, orders)

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import accumulate, pairwise
-from typing import TypeAlias
 
 from verifier.core.errors import UndecidedError
 from verifier.core.time_limit import seconds_left
 from verifier.domains.parameters import Case, Parameters, Shapes
 
 # The coordinates of all the real parameters, one after another.
-Point: TypeAlias = tuple[Fraction, ...]
+type Point = tuple[Fraction, ...]
 
 _STEPS = (*range(1, 25), *(step * 10**power for power in range(1, 13) for step in (3, 5, 10)))
 _SIMPLE_DENOMINATORS = (1, 2, 3, 4, 6, 12, 100)

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import ClassVar, Self
 
 import msgspec
 
@@ -15,8 +15,6 @@ from verifier.engines.settings import Settings
 from verifier.results.blocks import Series
 from verifier.results.typed import Part
 from verifier.results.verdicts import Verdict
-
-Item = TypeVar("Item")
 
 NO_CASE = "no case met the premises"
 
@@ -67,7 +65,7 @@ class Outcome:
 
 
 @dataclass(frozen=True)
-class Scope(Generic[Item]):
+class Scope[Item]:
     """What a check covers: in words, and as a function that starts listing it."""
 
     description: str

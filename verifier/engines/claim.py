@@ -89,7 +89,7 @@ class Claim:
         correction: str = "",
         formally: Callable[[], Statement] | None = None,
         formerly: Sequence[type[Check]] = (),
-    ) -> "Claim":
+    ) -> Claim:
         """A related claim; by default a false neighbour under the same premises and checks.
 
         A proof is kept only with `formally`, the variant's formal statement, to be tried on that.

@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping
 from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache, partial, reduce
-from typing import TypeAlias
 
 import sympy
 from mpmath.ctx_iv import MPIntervalContext, ivmpf
@@ -20,8 +19,8 @@ _MOST_REMEMBERED = 50_000
 _HUGE_EXPONENT = 10**18
 
 # A float stands for its exact value, and may be infinite.
-End: TypeAlias = Fraction | float
-Ranges: TypeAlias = Mapping[sympy.Symbol, tuple[End, End]]
+type End = Fraction | float
+type Ranges = Mapping[sympy.Symbol, tuple[End, End]]
 
 
 def enclose(

@@ -7,11 +7,10 @@ removed. So the posets of one size split into shards that need not know of each 
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations, pairwise
-from typing import TypeAlias
 
 from verifier.core.order import members
 
-Relation: TypeAlias = tuple[int, ...]
+type Relation = tuple[int, ...]
 
 # OEIS A000112 and A001930, from one point up. A sweep that lists another number is an error.
 POSET_COUNTS = (1, 2, 5, 16, 63, 318, 2045, 16999, 183231, 2567284)

@@ -10,7 +10,6 @@ from abc import ABC
 from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
 
 import numpy as np
 
@@ -36,7 +35,7 @@ class Finding:
 
 
 NOT_APPLICABLE = Finding(holds=True, applies=False)
-Predicate: TypeAlias = Callable[..., Finding]
+type Predicate = Callable[..., Finding]
 
 
 class PredicateOnDomains(ABC):

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TypeVar
 
 import hypothesis
 from hypothesis import HealthCheck, Phase, Verbosity
@@ -18,8 +17,6 @@ from verifier.engines.predicate import Case, Predicate, PredicateOnDomains, eval
 from verifier.engines.settings import Settings
 from verifier.results.verdicts import Verdict
 
-Value = TypeVar("Value")
-
 
 class _FoundError(Exception):
     pass
@@ -29,7 +26,7 @@ class _AbortError(BaseException):
     """Passes through Hypothesis, which would otherwise replay and shrink the exception."""
 
 
-def find_failure(
+def find_failure[Value](
     strategy: SearchStrategy[Value],
     fails: Callable[[Value], bool],
     examples: int,

@@ -23,7 +23,7 @@ class Settings:
     # The size that the user asked for, which their own claims take whatever their labels.
     max_points: int | None = None
 
-    def for_hunting(self) -> "Settings":
+    def for_hunting(self) -> Settings:
         """A search that stops at its first find can afford the same wide scope in every profile."""
         return replace(
             self,

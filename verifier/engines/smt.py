@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
 from functools import cache
-from typing import TypeAlias
 
 import z3
 
@@ -23,7 +22,7 @@ STEP_RESOURCE_LIMIT = 2_000_000
 _LONGEST_TIMEOUT_SECONDS = 1_000_000
 
 # From a term to its value as a fraction, and from nested lists of terms to such lists of values.
-Model: TypeAlias = Callable[[Term], Term]
+type Model = Callable[[Term], Term]
 
 
 @dataclass(frozen=True)

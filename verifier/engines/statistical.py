@@ -7,7 +7,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
 
@@ -21,8 +20,8 @@ from verifier.results.verdicts import Verdict
 # The least and greatest of this many independent values miss their median with chance 2^(1-n).
 REPLICATES = 11
 
-Measurement: TypeAlias = Callable[[np.random.Generator, int], Mapping[str, Fraction]]
-Intervals: TypeAlias = Sequence[tuple[Fraction, Fraction]]
+type Measurement = Callable[[np.random.Generator, int], Mapping[str, Fraction]]
+type Intervals = Sequence[tuple[Fraction, Fraction]]
 
 
 @dataclass(frozen=True)

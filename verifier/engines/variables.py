@@ -1,14 +1,12 @@
 """Any one value of a domain as z3 variables, for a query that is written by hand."""
 
-from typing import Generic
-
 from verifier.core.distribution import Distribution
 from verifier.domains.distributions import Distributions
-from verifier.domains.domain import RealDomain, Shape, Value
+from verifier.domains.domain import RealDomain, Shape
 from verifier.engines.smt import Model, reals
 
 
-class AnyValue(Generic[Value]):
+class AnyValue[Value]:
     def __init__(self, domain: RealDomain[Value], shape: Shape, name: str) -> None:
         self._domain = domain
         self._shape = shape

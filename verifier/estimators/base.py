@@ -1,7 +1,6 @@
 """What the isotonic estimators share: reading features, and extending a fit to new rows."""
 
 from collections.abc import Iterable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +15,7 @@ from verifier.core.names import find_features
 from verifier.solvers.extension import extensions
 
 # A feature by name or position, several of them, or a mask with a boolean for each.
-FeatureSelection: TypeAlias = str | int | Iterable[object] | None
+type FeatureSelection = str | int | Iterable[object] | None
 
 
 class IsotonicEstimator(BaseEstimator):  # type: ignore[misc]

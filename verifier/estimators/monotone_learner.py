@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Hashable
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,7 @@ from verifier.learning.constants import Constants
 from verifier.learning.wrapper import Hypothesis, monotone
 
 # Whatever the wrapped classifier takes: a table, a sparse matrix, or a list of texts.
-_Inputs: TypeAlias = Collection[object]
+type _Inputs = Collection[object]
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import sys
 import threading
 from collections.abc import Callable
 from contextlib import closing
-from typing import TypeVar
 
 import cloudpickle
 
@@ -21,8 +20,6 @@ from verifier.core.time_limit import (
 )
 from verifier.execution.children import Child
 
-Value = TypeVar("Value")
-
 
 class ProcessEndedError(UndecidedError):
     """The process crashed or was killed before it answered."""
@@ -35,7 +32,7 @@ class Interpreter:
         self._child = Child([sys.executable, "-P", "-m", __name__])
         pickle.dump(sys.path, self._child.requests)
 
-    def call(self, work: Callable[[], Value], deadline: float) -> Value:
+    def call[Value](self, work: Callable[[], Value], deadline: float) -> Value:
         """What `work` returns or raises. `UndecidedError` if it is cut off at the deadline."""
         request = cloudpickle.dumps((work, deadline))
         timer = threading.Timer(seconds_to_cut_off(deadline), self.kill)
@@ -69,7 +66,7 @@ class Interpreter:
         self._child.close_pipes()
 
 
-def run_isolated(work: Callable[[], Value]) -> Value:
+def run_isolated[Value](work: Callable[[], Value]) -> Value:
     """Within the time budget, for work that may not look at it: z3, sympy, or a user's code."""
     with closing(Interpreter()) as interpreter:
         return interpreter.call(work, current_deadline())

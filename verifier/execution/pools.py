@@ -8,7 +8,6 @@ from contextlib import suppress
 from functools import cache, partial
 from importlib.util import find_spec
 from itertools import cycle
-from typing import Generic, TypeVar
 
 from verifier.core.errors import InputError, UndecidedError
 from verifier.core.exact import shown
@@ -21,14 +20,11 @@ from verifier.core.time_limit import (
 )
 from verifier.execution.isolation import Interpreter, ProcessEndedError
 
-Task = TypeVar("Task")
-Answer = TypeVar("Answer")
-
 _ATTEMPTS = 3
 _CONNECT_SECONDS = 10
 
 
-def run_tasks(
+def run_tasks[Task, Answer](
     work: Callable[[Task], Answer],
     tasks: Sequence[Task],
     jobs: int,
@@ -64,7 +60,7 @@ class _Interpreters:
                 self._by_thread[thread] = Interpreter()
             return self._by_thread[thread]
 
-    def call(self, work: Callable[[], Answer], deadline: float) -> Answer | None:
+    def call[Answer](self, work: Callable[[], Answer], deadline: float) -> Answer | None:
         for _ in range(_ATTEMPTS):
             if has_passed(deadline):
                 raise UndecidedError(RAN_OUT)
@@ -83,7 +79,7 @@ class _Interpreters:
             interpreter.close()
 
 
-class _Queues(Generic[Task]):
+class _Queues[Task]:
     """One for each kind of task. A thread empties its own, and then goes to the next in turn."""
 
     def __init__(self, tasks: Sequence[Task], kind_of: Callable[[Task], Hashable]) -> None:
@@ -104,7 +100,7 @@ class _Queues(Generic[Task]):
             return self._by_thread[thread].popleft()
 
 
-def _on_processes(
+def _on_processes[Task, Answer](
     work: Callable[[Task], Answer], queues: _Queues[Task], jobs: int, deadline: float
 ) -> Iterator[tuple[Task, Answer | None]]:
     interpreters = _Interpreters()
@@ -130,7 +126,7 @@ def _interpreters_of_dask_worker() -> _Interpreters:
     return _Interpreters()
 
 
-def _on_dask_worker(work: Callable[[], Answer], deadline: float) -> Answer | None:
+def _on_dask_worker[Answer](work: Callable[[], Answer], deadline: float) -> Answer | None:
     """Not in the worker itself, whose other threads draw from the `random` module that Hypothesis
     seeds and watches."""
     try:
@@ -139,7 +135,7 @@ def _on_dask_worker(work: Callable[[], Answer], deadline: float) -> Answer | Non
         return None
 
 
-def _on_cluster(
+def _on_cluster[Task, Answer](
     work: Callable[[Task], Answer], tasks: Sequence[Task], scheduler: str, deadline: float
 ) -> Iterator[tuple[Task, Answer | None]]:
     if find_spec("distributed") is None:

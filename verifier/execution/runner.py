@@ -4,7 +4,6 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeAlias
 
 from verifier.core.errors import UndecidedError
 from verifier.core.time_limit import RAN_OUT, seconds_left
@@ -20,7 +19,7 @@ from verifier.results.result import Result
 from verifier.results.verdicts import Verdict
 
 # Claims cannot be sent to a worker, so it is sent this, which loads them by their ids.
-ClaimSource: TypeAlias = Callable[[], Mapping[str, Claim]]
+type ClaimSource = Callable[[], Mapping[str, Claim]]
 
 _LOST = Outcome(Verdict.ERROR, reason="its process ended without an answer")
 _CUT_OFF = Outcome(Verdict.UNDECIDED, reason=RAN_OUT)

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from typing import TypeAlias
 
 import pytest
 
@@ -15,7 +14,7 @@ from verifier.execution.runner import run_claim
 from verifier.results.result import Result, Results
 
 # Results are reported in this order: the test's file, and a number within it.
-Place: TypeAlias = tuple[str, int]
+type Place = tuple[str, int]
 
 PROPERTY = "monocheck"
 

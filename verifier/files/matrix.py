@@ -7,7 +7,6 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
-from typing import TypeVar
 
 from verifier.core.costs import CostTable, class_count
 from verifier.core.errors import InputError
@@ -29,8 +28,6 @@ from verifier.files.numbers import NumberReader
 from verifier.files.tables import Table, read_table
 from verifier.files.totals import adds_up, summary_lines
 
-Costs = TypeVar("Costs", bound=CostTable)
-
 _PREDICTED = r"\s*pred(icted|iction)?(?![a-z])"
 _IF_IT_IS_A_CORNER = "; if the first row and column hold names, write 'class' there"
 _SUMMARY = "a total or a summary"
@@ -50,7 +47,7 @@ def read_costs(
     return _read(CostTable, path, options, true_class, reject)
 
 
-def _read(
+def _read[Costs: CostTable](
     kind: type[Costs], path: Path, options: ReadOptions, true_class: str | None, reject: str | None
 ) -> tuple[Costs, Table]:
     if true_class not in (None, "rows", "columns"):

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise, zip_longest
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from verifier.core.axes import sounds_like_reject
 from verifier.core.errors import InputError
@@ -19,7 +19,7 @@ from verifier.files.numbers import is_number
 from verifier.files.records import MISSING
 from verifier.files.tables import Table, cell_at
 
-_Lines: TypeAlias = Sequence[Sequence[str]]
+type _Lines = Sequence[Sequence[str]]
 
 _CORNER = re.compile(
     r"(true|truth|actual|real|observed|unnamed)(?![a-z]).*|.*\\.*|y([ _]true)?"

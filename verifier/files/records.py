@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from itertools import compress
 from pathlib import Path
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from verifier.files.numbers import NumberReader, is_number, plain_decimals
 from verifier.files.tables import Table, cell_at, column_of, read_table
 from verifier.files.totals import summary_rows
 
-Value: TypeAlias = int | Decimal | Fraction
+type Value = int | Decimal | Fraction
 
 MISSING = {"", "na", "n/a", "nan", "null", "none", "?", "#n/a", "<na>", "nat"}
 BOOLEANS = {"false": 0, "true": 1}

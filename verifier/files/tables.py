@@ -42,21 +42,21 @@ class Table:
     def place(self, row: Row, column: int) -> str:
         return f"{self.name}, row {row.number}, column {self.columns[column]}"
 
-    def only(self, columns: Sequence[int]) -> "Table":
+    def only(self, columns: Sequence[int]) -> Table:
         """These columns, in this order."""
         rows = [
             _trimmed(Row(row.number, [cell_at(row, at) for at in columns])) for row in self.rows
         ]
         return replace(self, rows=rows, columns=[self.columns[at] for at in columns])
 
-    def without(self, left_out: Sequence[tuple[Row, str]]) -> "Table":
+    def without(self, left_out: Sequence[tuple[Row, str]]) -> Table:
         if not left_out:
             return self
         numbers = {row.number for row, _ in left_out}
         rows = [row for row in self.rows if row.number not in numbers]
         return replace(self, rows=rows, left_out=[*self.left_out, *left_out])
 
-    def without_columns(self, columns: Sequence[int], why: str) -> "Table":
+    def without_columns(self, columns: Sequence[int], why: str) -> Table:
         if not columns:
             return self
         lines = [

@@ -36,7 +36,7 @@ def extended_table(
     if suffix == ".parquet" and grid.format == "parquet":
         return parquet.extend(read_bytes(source), numbers, added)
     if suffix == ".xlsx" and grid.sheet is not None:
-        new_rows = list(map(Row, numbers, map(list, zip(*added.values(), strict=True))))
+        new_rows = [Row(at, cells) for at, *cells in zip(numbers, *added.values(), strict=True)]
         if records.header is not None:
             new_rows.append(Row(records.header.number, list(added)))
         return workbook.extend(read_bytes(source), grid.sheet, new_rows)

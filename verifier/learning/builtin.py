@@ -4,7 +4,7 @@ import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,10 +19,10 @@ from verifier.learning.learners import Learner
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-Row: TypeAlias = tuple[Fraction, ...]
-Atom: TypeAlias = tuple[Row, Fraction]
+type Row = tuple[Fraction, ...]
+type Atom = tuple[Row, Fraction]
 # A hypothesis. It predicts a fraction, or a numpy scalar if it comes from scikit-learn.
-Predictor: TypeAlias = Callable[[Row], Term]
+type Predictor = Callable[[Row], Term]
 
 _LOSSES: dict[str, Callable[[Term, Term], Term]] = {
     "zero-one": lambda guess, truth: int(guess != truth),
@@ -148,7 +148,7 @@ def isotonic(atoms: Sequence[Atom], loss: str = "absolute", extension: str = "mi
     return Learner(fit, score, True, name, loss_range=_range_on_labels(loss, atoms))
 
 
-def from_estimator(estimator: "BaseEstimator", loss: object = None) -> Learner:
+def from_estimator(estimator: BaseEstimator, loss: object = None) -> Learner:
     """Each `random_state` left open is set to 0, since an exact curve needs a fixed rule."""
     from sklearn.base import clone, is_classifier
 

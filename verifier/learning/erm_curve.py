@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import partial
 from itertools import combinations, product
-from typing import TypeAlias
 
 import numpy as np
 
@@ -25,9 +24,9 @@ from verifier.learning.limits import ErmWork, comparisons_on_a_line, require_wit
 _CELLS_AT_ONCE = 2_000_000
 
 # Each hypothesis's loss less that of the first, at an atom or on a sample.
-_Losses: TypeAlias = tuple[int, ...]
+type _Losses = tuple[int, ...]
 # From a line's length, and the numbers and ends of some pieces, to the weight below each end.
-_LineSums: TypeAlias = Callable[[int, Array, Array], Array]
+type _LineSums = Callable[[int, Array, Array], Array]
 
 
 def erm_risks(erm: ERM, chances: Sequence[Fraction], sizes: range) -> list[Fraction]:
@@ -85,7 +84,7 @@ def _states(
         for column, mass in masses.items():
             seconds_left()
             for state, weight in states.items():
-                following[tuple(map(int.__add__, state, column))] += weight * mass
+                following[tuple(map(int.__add__, state, column, strict=True))] += weight * mass
         states = following
         yield states
 

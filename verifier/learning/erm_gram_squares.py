@@ -44,7 +44,7 @@ def prove_by_gram_squares(identity: Identity) -> ProvedRule | None:
         if centre.margin > _CLEAR_MARGIN:
             return _rounded(identity, used, blocks, groups, centre)
         chances = centre.matrices[: len(used)]
-        narrowed = list(map(_narrowed, blocks, centre.matrices[len(used) :]))
+        narrowed = list(map(_narrowed, blocks, centre.matrices[len(used) :], strict=False))
         still_used = [at for at, chance in zip(used, chances, strict=True) if chance > _ZERO]
         if still_used == used and _rank(narrowed) == _rank(blocks):
             return None

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations_with_replacement
 from operator import add
-from typing import TypeAlias
 
 import numpy as np
 from scipy.sparse import csc_array
@@ -24,7 +23,7 @@ from verifier.learning.erm_symmetry import Permutation, Symmetries, permuted
 from verifier.learning.rational_algebra import Column, weighted_rows
 
 # A monomial, and the polynomial whose square it multiplies.
-_Shape: TypeAlias = tuple[Powers, tuple[tuple[Powers, int], ...]]
+type _Shape = tuple[Powers, tuple[tuple[Powers, int], ...]]
 
 
 def monomials(degree: int, atoms: int) -> list[Powers]:
@@ -36,7 +35,7 @@ def power_of_sum(degree: int, atoms: int) -> list[Monomial]:
 
 
 def times(first: Powers, second: Powers) -> Powers:
-    return tuple(map(add, first, second))
+    return tuple(map(add, first, second, strict=True))
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from itertools import chain, islice
-from typing import TypeAlias
 
 import numpy as np
 from scipy.optimize import linprog
@@ -24,7 +23,7 @@ _TOLERANCE = 1e-9
 _MAGNIFICATION = 1e3
 
 # "The risk does not rise from n to n + 1 under these masses."
-_Cut: TypeAlias = tuple[int, tuple[int, ...]]
+type _Cut = tuple[int, tuple[int, ...]]
 
 
 class CuttingPlanes:

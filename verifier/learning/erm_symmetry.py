@@ -4,7 +4,7 @@ one that its symmetries leave as it is."""
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Self, TypeAlias, TypeVar
+from typing import Self
 
 import numpy as np
 
@@ -12,9 +12,8 @@ from verifier.core.exact import Array
 from verifier.core.time_limit import seconds_left
 from verifier.learning.erm_question import Question
 
-Item = TypeVar("Item", bound=Hashable)
 # For each atom, the atom that takes its place.
-Permutation: TypeAlias = tuple[int, ...]
+type Permutation = tuple[int, ...]
 
 
 def permuted(values: Sequence[int], permutation: Permutation) -> tuple[int, ...]:
@@ -45,7 +44,9 @@ class Symmetries:
         found = [_completion(question.losses, (*range(first), image)) for first, image in moves]
         return cls(question, list(filter(None, found)))
 
-    def orbit(self, item: Item, act: Callable[[Item, Permutation], Item]) -> list[Item]:
+    def orbit[Item: Hashable](
+        self, item: Item, act: Callable[[Item, Permutation], Item]
+    ) -> list[Item]:
         seconds_left()
         members = [item]
         seen = {item}
@@ -57,7 +58,7 @@ class Symmetries:
                     members.append(image)
         return members
 
-    def orbit_numbers(
+    def orbit_numbers[Item: Hashable](
         self, items: Iterable[Item], act: Callable[[Item, Permutation], Item]
     ) -> Array:
         """The number of each item's orbit, counted from 0 in the order of first appearance."""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import product
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 from verifier.core.counts import count_vectors, orderings
 from verifier.core.distribution import Distribution
@@ -19,10 +19,9 @@ from verifier.learning.floats import FloatWatch
 
 TIE_RULES = ("uniform", "first", "last")
 
-Hypothesis = TypeVar("Hypothesis")
 
 # For each count vector: the loss at each atom, added up over all orderings of the sample.
-LossTable: TypeAlias = dict[tuple[int, ...], list[Fraction]]
+type LossTable = dict[tuple[int, ...], list[Fraction]]
 
 
 @dataclass(frozen=True, init=False)
@@ -32,7 +31,7 @@ class Mixture:
     hypotheses: tuple[object, ...]
     chances: Distribution
 
-    def __init__(
+    def __init__[Hypothesis](
         self, pairs: Mapping[Hypothesis, object] | Iterable[tuple[object, object]]
     ) -> None:
         items = list(pairs.items() if hasattr(pairs, "items") else pairs)

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import TypeAlias
 
 import z3
 
@@ -12,7 +11,7 @@ from verifier.core.exact import Ratios
 from verifier.engines.smt import reals, solve
 from verifier.learning.learners import LossTable
 
-Polynomial: TypeAlias = dict[tuple[int, ...], int]
+type Polynomial = dict[tuple[int, ...], int]
 
 
 def rise_polynomial(earlier: LossTable, later: LossTable) -> Polynomial:

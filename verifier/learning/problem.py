@@ -2,13 +2,14 @@
 
 import inspect
 import tomllib
+from annotationlib import Format
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from importlib import import_module
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from verifier.core.distribution import Distribution
 from verifier.core.errors import InputError
@@ -19,8 +20,6 @@ from verifier.core.loading import load_object
 from verifier.files.text import read_text
 from verifier.learning import builtin
 from verifier.learning.learners import ERM, Learner
-
-Made = TypeVar("Made")
 
 MAX_ATOMS = 1_000
 
@@ -132,7 +131,7 @@ class Problem:
         return replace(problem, document=_as_text(document))
 
     @classmethod
-    def from_file(cls, path: Path, run_code: bool = False) -> "Problem":
+    def from_file(cls, path: Path, run_code: bool = False) -> Problem:
         try:
             document = tomllib.loads(read_text(path), parse_float=Decimal)
         except RecursionError:
@@ -142,7 +141,7 @@ class Problem:
         problem = cls.from_document(document, path.parent if run_code else None)
         return problem.with_loss_range(document["learner"].get("loss_range"))
 
-    def with_loss_range(self, ends: object) -> "Problem":
+    def with_loss_range(self, ends: object) -> Problem:
         """`ends` is the user's promise, which each loss that is seen must keep."""
         if ends is None:
             return self
@@ -153,7 +152,7 @@ class Problem:
             raise InputError("the loss range is the least and the greatest loss")
         return replace(self, learner=replace(self.learner, loss_range=(bounds[0], bounds[1])))
 
-    def with_chances(self, chances: Sequence[Fraction]) -> "Problem":
+    def with_chances(self, chances: Sequence[Fraction]) -> Problem:
         document = self.document
         if document is not None:
             atoms = [
@@ -164,11 +163,11 @@ class Problem:
         return replace(self, chances=chances, document=document)
 
 
-def _call(
+def _call[Made](
     function: Callable[..., Made], name: str, /, *arguments: object, **options: object
 ) -> Made:
     try:
-        inspect.signature(function).bind(*arguments, **options)
+        inspect.signature(function, annotation_format=Format.STRING).bind(*arguments, **options)
     except TypeError as error:
         raise InputError(f"the learner {name}: {error}") from None
     return function(*arguments, **options)

@@ -5,7 +5,6 @@ import sys
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import TypeAlias
 
 import numpy as np
 
@@ -13,8 +12,8 @@ from verifier.core.exact import Array
 from verifier.core.time_limit import seconds_left
 
 # The entries that are not 0, by their row.
-Column: TypeAlias = Mapping[int, int]
-_Row: TypeAlias = dict[int, int]
+type Column = Mapping[int, int]
+type _Row = dict[int, int]
 # Where a row keeps its right-hand side: after every unknown.
 _TARGET = sys.maxsize
 

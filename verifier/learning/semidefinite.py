@@ -134,8 +134,10 @@ def _newton_step(stacks: Sequence[_Stack], targets: Array, multipliers: Array, g
     ends = np.cumsum([len(part) for part in points])[:-1]
     primal = np.split(unconstrained + change, ends)
     dual = np.split(dual_residual - change, ends)
-    primal_length = _STEP_SHARE / max(_STEP_SHARE, *map(_Stack.shrinkage, stacks, primal))
-    dual_length = _STEP_SHARE / max(_STEP_SHARE, *map(_Stack.shrinkage, stacks, dual))
+    primal_length = _STEP_SHARE / max(
+        _STEP_SHARE, *map(_Stack.shrinkage, stacks, primal, strict=True)
+    )
+    dual_length = _STEP_SHARE / max(_STEP_SHARE, *map(_Stack.shrinkage, stacks, dual, strict=True))
     for stack, primal_part, dual_part in zip(stacks, primal, dual, strict=True):
         stack.move(primal_length * primal_part, dual_length * dual_part)
     multipliers += dual_length * solve_triangular(triangle, correction)

@@ -8,15 +8,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate, pairwise
-from typing import TypeAlias
 
 import numpy as np
 
 from verifier.core.exact import Array
 from verifier.learning.constants import Constants, block_sizes
 
-Hypothesis: TypeAlias = Callable[[Array], Array]
-BaseLearner: TypeAlias = Callable[[Array, Array], Hypothesis]
+type Hypothesis = Callable[[Array], Array]
+type BaseLearner = Callable[[Array, Array], Hypothesis]
 
 
 def shift_errors(hypothesis: Hypothesis, X: Array, y: Array, classes: int) -> Array:

@@ -8,7 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache
-from typing import TypeAlias
 
 import numpy as np
 import sympy
@@ -19,8 +18,8 @@ from verifier.learning.constants import Constants, block_sizes
 from verifier.learning.erm_curve import erm_risks
 from verifier.learning.learners import ERM
 
-Offsets: TypeAlias = tuple[int, ...]
-Counts: TypeAlias = tuple[int, ...]
+type Offsets = tuple[int, ...]
+type Counts = tuple[int, ...]
 
 
 def accuracies(offsets: Offsets, masses: Sequence[int], classes: int) -> tuple[Fraction, ...]:

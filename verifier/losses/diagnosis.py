@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
-from typing import TypeAlias, TypeVar
 
 import numpy as np
 from msgspec.structs import replace
@@ -16,16 +15,15 @@ from verifier.losses.naming import Names
 from verifier.losses.stored import CostWindow, Diagnosis, Undecided
 from verifier.losses.verdict import Matrix, approximate
 
-Answer = TypeVar("Answer")
 # Of k - y and the patch that starts at (y, k), for numbers or for `Quotients`.
-_Test: TypeAlias = Callable[[Term, conditions.Rows], Term]
+type _Test = Callable[[Term, conditions.Rows], Term]
 
 MOST_CELLS_LISTED = 1_000
 _WINDOW = 24
 _LONGEST_EXACT_TEXT = 7
 
 
-def _settled(question: Callable[[], Answer]) -> Answer | Undecided:
+def _settled[Answer](question: Callable[[], Answer]) -> Answer | Undecided:
     try:
         return question()
     except UndecidedError:

@@ -60,7 +60,7 @@ def _family_fields(values: LossValues) -> Fields:
 
 
 def intervals_in_words(spans: Spans, end_points: Spans) -> str:
-    return " and ".join(map(_interval, spans, end_points)) or "no value shown"
+    return " and ".join(map(_interval, spans, end_points, strict=False)) or "no value shown"
 
 
 def _interval(ends: Sequence[str], kinds: Sequence[str]) -> str:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import TypeAlias
 
 import z3
 
@@ -12,7 +11,7 @@ from verifier.engines.smt import solve
 from verifier.losses.reversal import Pair, pair_variables, read_pair
 
 # How far each rounded cost may be from the one that was meant, by row and column from 0.
-Doubts: TypeAlias = Mapping[tuple[int, int], Fraction]
+type Doubts = Mapping[tuple[int, int], Fraction]
 
 
 def is_clear_violation(rows: Rows, doubts: Doubts, y: int, k: int) -> bool:

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
 GRAIN = 1 << 128
 
 
-def _comparison(compare: Callable[["Exact", "Exact"], bool]) -> Callable[..., bool]:
-    def method(self: "Enclosed", other: "Enclosed | Exact") -> bool:
+def _comparison(compare: Callable[[Exact, Exact], bool]) -> Callable[..., bool]:
+    def method(self: Enclosed, other: Enclosed | Exact) -> bool:
         if not isinstance(other, Enclosed):
             bounds = _bounds(other)
             return compare(self.exact(), other) if bounds is None else method(self, bounds)
@@ -32,17 +32,17 @@ class Enclosed:
     low: int
     high: int
     # Called only if the bounds do not settle a comparison.
-    exact: Callable[[], "Exact"]
+    exact: Callable[[], Exact]
 
-    def __add__(self, other: "Enclosed") -> "Enclosed":
+    def __add__(self, other: Enclosed) -> Enclosed:
         low, high = self.low + other.low, self.high + other.high
         return Enclosed(low, high, lambda: self.exact() + other.exact())
 
-    def __sub__(self, other: "Enclosed") -> "Enclosed":
+    def __sub__(self, other: Enclosed) -> Enclosed:
         low, high = self.low - other.high, self.high - other.low
         return Enclosed(low, high, lambda: self.exact() - other.exact())
 
-    def __rmul__(self, factor: int) -> "Enclosed":
+    def __rmul__(self, factor: int) -> Enclosed:
         low, high = sorted((factor * self.low, factor * self.high))
         return Enclosed(low, high, lambda: factor * self.exact())
 
@@ -53,13 +53,13 @@ class Enclosed:
     __eq__ = _comparison(operator.eq)
 
 
-def _bounds(number: "Exact") -> Enclosed | None:
+def _bounds(number: Exact) -> Enclosed | None:
     if isinstance(number, int | Fraction):
         return Enclosed(math.floor(number * GRAIN), math.ceil(number * GRAIN), lambda: number)
     return number.enclosed
 
 
-def enclosed(numbers: Iterable["Exact"]) -> list[Enclosed] | None:
+def enclosed(numbers: Iterable[Exact]) -> list[Enclosed] | None:
     """`None` if one has no bounds, as where it depends on a parameter."""
     found = list(map(_bounds, numbers))
     bounded = [own for own in found if own is not None]

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from functools import partial
-from typing import TypeVar
 
 import sympy
 import z3
@@ -23,8 +22,6 @@ from verifier.losses.regions import box_constraints, to_z3
 from verifier.losses.signs import LINE, Signs, Span
 from verifier.losses.source import FromFormula
 from verifier.losses.symbolic import Demand, Need, SymbolicOperations, as_sympy
-
-Found = TypeVar("Found")
 
 _Y, _K, _CLASSES = sympy.symbols("[y] [k] [K]")
 _POSITIVE = Span(Fraction(0), math.inf)
@@ -86,7 +83,7 @@ class EverySize:
         return False
 
 
-def _ask(expression: sympy.Expr, question: Callable[[], Found]) -> Found:
+def _ask[Found](expression: sympy.Expr, question: Callable[[], Found]) -> Found:
     """On products of whole numbers z3 can overrun any time limit, so it then gets a process."""
     to_z3(expression)  # refuses what z3 cannot take, before a process is started for it
     has_products = any(node.as_coeff_Mul()[1].is_Mul for node in expression.atoms(sympy.Mul))

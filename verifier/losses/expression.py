@@ -6,7 +6,6 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TypeAlias
 
 import sympy
 
@@ -22,9 +21,9 @@ MAX_DEPTH = 100
 MAX_TERMS = 5_000_000
 
 # The values of the variables that are in scope, outermost first.
-Frame: TypeAlias = tuple[Term, ...]
-Part: TypeAlias = Callable[[Frame], Term]
-_Scope: TypeAlias = tuple[str, ...]
+type Frame = tuple[Term, ...]
+type Part = Callable[[Frame], Term]
+type _Scope = tuple[str, ...]
 
 _COMPARISONS = {
     ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt,
@@ -151,7 +150,7 @@ class _Compiler:
             try:
                 return remembered(*arguments)
             except InputError as error:
-                case = " and ".join(map("{} = {}".format, scope, frame))
+                case = " and ".join(map("{} = {}".format, scope, frame, strict=False))
                 raise self.refusal(node, f"{error}, for {case}") from None
 
         return part

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
 from itertools import islice, product
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 import z3
 
@@ -36,7 +36,7 @@ from verifier.losses.spans import judged_line, spans_of
 from verifier.losses.stored import Spans
 from verifier.losses.verdict import Matrix, decide
 
-Setting: TypeAlias = dict[str, Fraction]
+type Setting = dict[str, Fraction]
 
 _MOST_WITNESS_SPLITS = 40
 _GRID_SETTINGS = 100

@@ -94,7 +94,7 @@ def _improved(
     from scipy.sparse import coo_array, hstack
 
     def magnified(number: int | Fraction) -> float:
-        return float(min(Fraction(number, miss), _HORIZON))
+        return float(min(Fraction(number, miss), Fraction(_HORIZON)))
 
     entries = [(at, *term) for at, own in enumerate(constraints) for term in own.signs.items()]
     places, variables, signs = np.array(entries).T

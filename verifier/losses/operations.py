@@ -5,7 +5,6 @@ import operator
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache
-from typing import TypeAlias
 
 import sympy
 
@@ -18,10 +17,10 @@ MAX_BITS = 4_000
 MAX_DEGREE = 100
 _LARGEST_FACTORIAL = 500
 
-Function: TypeAlias = Callable[..., Term]
+type Function = Callable[..., Term]
 # A value that is worked out only if it is needed, since it may have none.
-Delayed: TypeAlias = Callable[[], Term]
-Comparison: TypeAlias = Callable[[Term, Term], Term]
+type Delayed = Callable[[], Term]
+type Comparison = Callable[[Term, Term], Term]
 
 
 class Operations:

@@ -3,14 +3,13 @@
 from collections.abc import Collection, Container, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias
 
 from verifier.core.errors import InputError, require
 from verifier.core.exact import ratio_text, rational, shown, whole
 from verifier.core.rounding import rounded_cells
 
-Setting: TypeAlias = Mapping[str, Fraction]
-Ranges: TypeAlias = Mapping[str, tuple[Fraction, Fraction]]
+type Setting = Mapping[str, Fraction]
+type Ranges = Mapping[str, tuple[Fraction, Fraction]]
 
 MAX_PARAMETERS = 8
 # Of a loss in which some parameter runs over a range.

@@ -7,13 +7,13 @@ import operator
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import TypeAlias, overload
+from typing import overload
 
 import numpy as np
 
 from verifier.core.exact import Array, magnitude
 
-_Operand: TypeAlias = "Quotients | Array | int | Fraction"
+type _Operand = "Quotients | Array | int | Fraction"
 
 
 class NotOnRowsError(Exception):
@@ -28,20 +28,20 @@ class _Wholes:
     bound: int
 
     @classmethod
-    def of(cls, values: Array | int) -> "_Wholes":
+    def of(cls, values: Array | int) -> _Wholes:
         if isinstance(values, int):
             return cls(np.array([values], _type_for(abs(values))), max(1, abs(values)))
         return cls(values, magnitude(values))
 
-    def combined(self, function: Callable[..., Array], other: "_Wholes", bound: int) -> "_Wholes":
+    def combined(self, function: Callable[..., Array], other: _Wholes, bound: int) -> _Wholes:
         kind = _type_for(bound)
         operands = (own.values.astype(kind, copy=False) for own in (self, other))
         return _Wholes(function(*operands), bound)
 
-    def __mul__(self, other: "_Wholes") -> "_Wholes":
+    def __mul__(self, other: _Wholes) -> _Wholes:
         return self.combined(operator.mul, other, self.bound * other.bound)
 
-    def __getitem__(self, part: slice) -> "_Wholes":
+    def __getitem__(self, part: slice) -> _Wholes:
         return self if len(self.values) == 1 else _Wholes(self.values[part], self.bound)
 
 
@@ -50,7 +50,7 @@ def _type_for(bound: int) -> type[object]:
 
 
 def _comparison(compare: Callable[..., Array]) -> Callable[..., Array]:
-    def method(self: "Quotients", other: _Operand) -> Array:
+    def method(self: Quotients, other: _Operand) -> Array:
         if isinstance(other, int) and other == 0:
             return compare(self.tops.values, 0)
         mine, theirs, _ = self.over_one_bottom(other)
@@ -67,7 +67,7 @@ class Quotients(Sequence[int | Fraction]):
     bottoms: _Wholes
 
     @classmethod
-    def of(cls, numbers: _Operand) -> "Quotients":
+    def of(cls, numbers: _Operand) -> Quotients:
         """One number gives a row of one, which combines with a row of any length."""
         if isinstance(numbers, Quotients):
             return numbers
@@ -92,41 +92,41 @@ class Quotients(Sequence[int | Fraction]):
             return self.tops, other.tops, self.bottoms
         return self.tops * other.bottoms, other.tops * self.bottoms, self.bottoms * other.bottoms
 
-    def _termwise(self, function: Callable[..., Array], other: _Operand) -> "Quotients":
+    def _termwise(self, function: Callable[..., Array], other: _Operand) -> Quotients:
         mine, theirs, bottoms = self.over_one_bottom(other)
         return Quotients(mine.combined(function, theirs, mine.bound + theirs.bound), bottoms)
 
-    def __add__(self, other: _Operand) -> "Quotients":
+    def __add__(self, other: _Operand) -> Quotients:
         return self._termwise(operator.add, other)
 
-    def __sub__(self, other: _Operand) -> "Quotients":
+    def __sub__(self, other: _Operand) -> Quotients:
         return self._termwise(operator.sub, other)
 
-    def __rsub__(self, other: _Operand) -> "Quotients":
+    def __rsub__(self, other: _Operand) -> Quotients:
         return Quotients.of(other) - self
 
-    def __mul__(self, other: _Operand) -> "Quotients":
+    def __mul__(self, other: _Operand) -> Quotients:
         other = Quotients.of(other)
         return Quotients(self.tops * other.tops, self.bottoms * other.bottoms)
 
     __radd__ = __add__
     __rmul__ = __mul__
 
-    def __neg__(self) -> "Quotients":
+    def __neg__(self) -> Quotients:
         return Quotients(_Wholes(-self.tops.values, self.tops.bound), self.bottoms)
 
-    def __abs__(self) -> "Quotients":
+    def __abs__(self) -> Quotients:
         return Quotients(_Wholes(abs(self.tops.values), self.tops.bound), self.bottoms)
 
-    def reciprocal(self) -> "Quotients":
+    def reciprocal(self) -> Quotients:
         """None may be 0."""
         return Quotients(self.bottoms * _Wholes(np.sign(self.tops.values), 1), abs(self).tops)
 
-    def floor(self) -> "Quotients":
+    def floor(self) -> Quotients:
         bound = max(self.tops.bound, self.bottoms.bound)
         return Quotients(self.tops.combined(operator.floordiv, self.bottoms, bound), _ONE)
 
-    def where(self, keep: Array, other: _Operand) -> "Quotients":
+    def where(self, keep: Array, other: _Operand) -> Quotients:
         """With the other's numbers wherever `keep` is false."""
         other = Quotients.of(other)
 
@@ -151,13 +151,13 @@ class Quotients(Sequence[int | Fraction]):
 
     def __iter__(self) -> Iterator[int | Fraction]:
         bottoms = np.broadcast_to(self.bottoms.values, len(self))
-        return map(_number, self.tops.values.tolist(), bottoms.tolist())
+        return map(_number, self.tops.values.tolist(), bottoms.tolist(), strict=True)
 
     @overload
     def __getitem__(self, at: int) -> int | Fraction: ...
     @overload
-    def __getitem__(self, at: slice) -> "Quotients": ...
-    def __getitem__(self, at: int | slice) -> "int | Fraction | Quotients":
+    def __getitem__(self, at: slice) -> Quotients: ...
+    def __getitem__(self, at: int | slice) -> int | Fraction | Quotients:
         if isinstance(at, slice):
             return Quotients(self.tops[at], self.bottoms[at])
         bottoms = self.bottoms.values

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -24,8 +23,8 @@ from verifier.losses.strays import refuse_strays
 from verifier.results.typed import decode
 
 # It is given a class, or once a vector to see whether it is a training loss.
-_Cost: TypeAlias = Callable[..., object]
-LossInput: TypeAlias = Loss | Numbers | str | os.PathLike[str] | _Cost
+type _Cost = Callable[..., object]
+type LossInput = Loss | Numbers | str | os.PathLike[str] | _Cost
 
 _TRAINING_LOSS = (
     "a training loss, which scores a vector of probabilities, is not a cost matrix; give the cost "

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeAlias
 
 import sympy
 
@@ -22,8 +21,8 @@ MAX_IRRATIONALS = 100_000
 _LARGEST_ENCLOSED = 1 << 8_000
 
 
-Exact: TypeAlias = "int | Fraction | Real"
-_Operation: TypeAlias = Callable[..., sympy.Expr]
+type Exact = "int | Fraction | Real"
+type _Operation = Callable[..., sympy.Expr]
 
 
 def exact_sign(constant: sympy.Expr) -> int:
@@ -64,15 +63,15 @@ class Region:
         return result
 
 
-def _arithmetic(function: _Operation, reflected: bool = False) -> Callable[["Real", Exact], Exact]:
-    def method(self: "Real", other: Exact) -> Exact:
+def _arithmetic(function: _Operation, reflected: bool = False) -> Callable[[Real, Exact], Exact]:
+    def method(self: Real, other: Exact) -> Exact:
         return self.region.apply(function, *((other, self) if reflected else (self, other)))
 
     return method
 
 
 def _comparison(compare: Callable[[Fraction | int, int], bool]) -> Callable[..., bool]:
-    def method(self: "Real", other: Exact) -> bool:
+    def method(self: Real, other: Exact) -> bool:
         gap = self if type(other) is int and other == 0 else self - other
         return compare(gap.sign if isinstance(gap, Real) else gap, 0)
 

@@ -88,7 +88,7 @@ def _costs_in_passing(values: LossValues) -> Costs | None:
     """The first release stored no matrix, but the costs may stand in a witness or the heat map."""
     for found in (values.consequences or {}).values():
         if found.witness is not None:
-            return decode(found.witness.get("loss"), Costs)
+            return decode(found.witness.get("loss"), list[list[str]])
     window = values.heat_map
     return window.texts if window is not None and window.is_whole else None
 

@@ -67,7 +67,7 @@ class Stretch(Region):
         self.blurred = blurred
         self.is_point = low == high
 
-    def part(self, low: sympy.Expr, high: sympy.Expr, blurred: bool = False) -> "Stretch":
+    def part(self, low: sympy.Expr, high: sympy.Expr, blurred: bool = False) -> Stretch:
         return Stretch(self.symbol, sympy.S(low), sympy.S(high), blurred)
 
     def parameters(self) -> dict[str, Exact]:
@@ -122,7 +122,7 @@ class Stretch(Region):
         found = margins or enclosed_roots(expression, self.symbol, low, high)
         return [(sympy.S(start), sympy.S(end)) for start, end in found]
 
-    def _around(self, cuts: Sequence[tuple[sympy.Expr, sympy.Expr]]) -> list["Stretch"]:
+    def _around(self, cuts: Sequence[tuple[sympy.Expr, sympy.Expr]]) -> list[Stretch]:
         parts = []
         edge = self.low
         for start, end in cuts:
@@ -175,7 +175,7 @@ def box_constraints(ranges: Mapping[str, tuple[Fraction, Fraction]]) -> list[z3.
     return [smaller <= larger for step in steps for smaller, larger in step]
 
 
-def to_z3(number: "Exact | sympy.Expr") -> z3.ArithRef:
+def to_z3(number: Exact | sympy.Expr) -> z3.ArithRef:
     """A piecewise rational function as a z3 term. The caller shows that no divisor is zero."""
     node = number.expression if isinstance(number, Real) else sympy.S(number)
     if node.is_Rational:

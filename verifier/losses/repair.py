@@ -7,7 +7,6 @@ A table with more or fewer actions than classes has no diagonal. A reject option
 
 from fractions import Fraction
 from itertools import product
-from typing import TypeVar
 
 from verifier.core import loss_conditions as conditions
 from verifier.core.costs import CostTable
@@ -16,8 +15,6 @@ from verifier.core.rounding import Cell
 from verifier.losses.least_change import Constraint, least_change
 
 MAX_CLASSES = 100
-
-Table = TypeVar("Table", bound=CostTable)
 
 
 def _has_diagonal(loss: CostTable) -> bool:
@@ -63,7 +60,7 @@ def require_repairable(classes: int, actions: int) -> None:
         )
 
 
-def nearest_monotone(loss: Table) -> Table:
+def nearest_monotone[Table: CostTable](loss: Table) -> Table:
     require_repairable(loss.classes, loss.actions)
     scale = loss.scaled.denominator
     costs = _with_zero_diagonal(loss)

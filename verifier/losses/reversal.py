@@ -10,7 +10,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from fractions import Fraction
 from itertools import combinations_with_replacement
 from math import comb
-from typing import TYPE_CHECKING, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 import z3
@@ -27,7 +27,7 @@ from verifier.losses.enclosed import enclosed
 if TYPE_CHECKING:
     from verifier.losses.reals import Real
 
-Pair: TypeAlias = tuple[Distribution, Distribution]
+type Pair = tuple[Distribution, Distribution]
 
 _MOST_LISTED = 400
 _DENOMINATORS = (
@@ -45,7 +45,7 @@ class RationalCosts(Protocol):
     def has_reject(self) -> bool: ...
 
 
-def risk(rows: Rows, chances: Sequence[Fraction], column: int) -> "Fraction | Real":
+def risk(rows: Rows, chances: Sequence[Fraction], column: int) -> Fraction | Real:
     return sum((row[column] * p for p, row in zip(chances, rows, strict=True) if p), Fraction(0))
 
 
@@ -61,7 +61,7 @@ def minimisers(rows: Rows, distribution: Distribution) -> list[int]:
 
 
 def _dot(costs: Iterable[Term], weights: Sequence[int]) -> Term:
-    return sum(map(operator.mul, costs, weights))
+    return sum(map(operator.mul, costs, weights, strict=True))
 
 
 def _contenders(columns: Rows, weights: Sequence[int]) -> Sequence[int]:

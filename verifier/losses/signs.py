@@ -36,7 +36,7 @@ class Span(NamedTuple):
             return _beyond(self.low, 1)
         return (Fraction(self.low) + Fraction(self.high)) / 2
 
-    def halves(self) -> tuple["Span", "Span"]:
+    def halves(self) -> tuple[Span, Span]:
         middle = self.middle
         return Span(self.low, middle), Span(middle, self.high)
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 from verifier.core.errors import InputError, UndecidedError
 from verifier.core.exact import shown, whole
@@ -13,7 +13,7 @@ from verifier.losses.parameters import MAX_FAMILY_CLASSES, Ranges
 from verifier.losses.source import FromFormula, Source
 from verifier.losses.verdict import decide
 
-ClassesInput: TypeAlias = int | str | tuple[int, int] | list[int]
+type ClassesInput = int | str | tuple[int, int] | list[int]
 
 # Of all numbers of classes, so many are decided one by one for want of a proof for the rest.
 _MOST_ONE_BY_ONE = 60

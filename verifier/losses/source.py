@@ -3,7 +3,6 @@
 import hashlib
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TypeAlias
 
 from verifier.core.costs import CostTable
 from verifier.core.exact import ratio_text
@@ -43,7 +42,7 @@ class FromFormula:
 
         return Formula(self.expression, self.classes).matrix(self.parameters)
 
-    def at(self, setting: Setting) -> "FromFormula":
+    def at(self, setting: Setting) -> FromFormula:
         return FromFormula(self.expression, self.classes, {**self.parameters, **setting})
 
     def __str__(self) -> str:
@@ -52,7 +51,7 @@ class FromFormula:
         return ", ".join([f"the loss {formula}", f"K = {self.classes}", *values])
 
 
-Source: TypeAlias = FromTable | FromFormula
+type Source = FromTable | FromFormula
 
 
 def cost_texts(matrix: Matrix) -> Costs:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import groupby
-from typing import Generic, TypeVar
 
 import sympy
 
@@ -12,21 +11,21 @@ from verifier.core.errors import UndecidedError
 from verifier.losses.regions import Cell, SplitError, Stretch
 from verifier.losses.stored import Spans
 
-Area = TypeVar("Area", Stretch, Cell)
-
 # An undecided stretch narrower than this is reported as the enclosure of an end point.
 _ENCLOSURE_WIDTH = sympy.Rational(1, 10**6)
 
 
 @dataclass(frozen=True)
-class Judged(Generic[Area]):
+class Judged[Area: (Stretch, Cell)]:
     region: Area
     # `None` if it was not settled, and then `gap` says why.
     holds: bool | None
     gap: str = ""
 
 
-def judged_parts(regions: Sequence[Area], holds_on: Callable[[Area], bool]) -> list[Judged[Area]]:
+def judged_parts[Area: (Stretch, Cell)](
+    regions: Sequence[Area], holds_on: Callable[[Area], bool]
+) -> list[Judged[Area]]:
     """In order. Each region is split for as long as `holds_on` asks for that."""
     pending = list(reversed(regions))
     judged = []

@@ -1,18 +1,18 @@
 """The witness and the values of a result on a loss. docs/losses.md says what each field means."""
 
 from fractions import Fraction
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from verifier.core.json_object import JsonObject
 from verifier.files.remarks import TableRemarks
 from verifier.results.typed import Part
 from verifier.results.verdicts import Verdict
 
-Undecided: TypeAlias = Literal["undecided"]
+type Undecided = Literal["undecided"]
 # Costs as text, since there may be millions, and they may be irrational.
-Costs: TypeAlias = list[list[str]]
+type Costs = list[list[str]]
 # Pairs of a lower and an upper end.
-Spans: TypeAlias = list[list[str]]
+type Spans = list[list[str]]
 # The values that hold those.
 SPANS = ("monotone_for", "end_points", "not_monotone_for", "undecided_for")
 

@@ -40,7 +40,7 @@ _WITHIN_ROUNDING = (
 )
 
 
-def approximate(number: "Exact") -> Fraction:
+def approximate(number: Exact) -> Fraction:
     return Fraction(number) if isinstance(number, int | Fraction) else number.approximation()
 
 
@@ -91,7 +91,7 @@ class Matrix:
         return {type(cost) for row in rows for cost in row} <= {int, bool, Fraction}
 
     @cached_property
-    def close(self) -> "Matrix":
+    def close(self) -> Matrix:
         """Itself if it is rational, and otherwise a rational one that is close."""
         if self.is_rational:
             return self

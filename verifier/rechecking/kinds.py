@@ -33,7 +33,7 @@ BARE_CHECKERS = {
 }
 
 
-def read_evidence(stored: Record, own: Mapping[str, "Claim"] | None = None) -> Evidence:
+def read_evidence(stored: Record, own: Mapping[str, Claim] | None = None) -> Evidence:
     """`own` has the user's claims."""
     if own and stored.id in own:
         from verifier.engines.evidence import ClaimEvidence

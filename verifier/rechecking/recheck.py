@@ -54,7 +54,7 @@ def read_records(document: JsonObject) -> list[Record]:
 class Recheck:
     """`own` has the user's claims. `on_cvc5` replays each proof on that solver too."""
 
-    own: Mapping[str, "Claim"] | None = None
+    own: Mapping[str, Claim] | None = None
     on_cvc5: bool = False
     # The stored verdicts that no evidence can confirm, and in which no fault was found.
     passed_over: Counter[Verdict] = field(default_factory=Counter)

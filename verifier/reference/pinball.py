@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate, groupby, pairwise
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
-_Comparison: TypeAlias = Callable[[Fraction, Fraction], bool]
+type _Comparison = Callable[[Fraction, Fraction], bool]
 
 
 class Row(NamedTuple):

@@ -76,6 +76,6 @@ def is_earlier_output(path: Path, options: ReadOptions, target: str) -> bool:
         with suppress(InputError):
             for row in read_table(path, ReadOptions(sheet), names).grid.rows[:_MOST_TITLE_ROWS]:
                 last_two = [cell for cell in row.cells if cell][-2:]
-                if len(last_two) == 2 and all(map(str.endswith, last_two, SIDES)):
+                if len(last_two) == 2 and all(map(str.endswith, last_two, SIDES, strict=True)):
                     return True
     return False

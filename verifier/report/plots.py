@@ -35,14 +35,14 @@ def curves_image(curves: Curves) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}"
 
 
-def _draw_series(axes: "Axes", series: Series, colour: str, has_dots: bool) -> None:
+def _draw_series(axes: Axes, series: Series, colour: str, has_dots: bool) -> None:
     marker = "o" if has_dots else ""
     axes.plot(series.n, series.value, color=colour, label=series.name, marker=marker, markersize=3)
     if series.low and series.high:
         axes.fill_between(series.n, series.low, series.high, color=colour, alpha=0.15, lw=0)
 
 
-def _draw_axes(axes: "Axes", curves: Curves) -> None:
+def _draw_axes(axes: Axes, curves: Curves) -> None:
     first = curves.series[0]
     if first.ticks:
         axes.set_xticks(first.n, list(map(printable, first.ticks)), parse_math=False)

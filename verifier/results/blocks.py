@@ -5,7 +5,7 @@ All text in a block is plain, and may be a user's. Each renderer escapes it.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import msgspec
 
@@ -126,13 +126,13 @@ def triangles(rows: int) -> list[list[list[tuple[float, float, float]]]]:
 class Witness:
     """Of several witnesses against one statement, a report shows one."""
 
-    blocks: Sequence["Block"]
+    blocks: Sequence[Block]
     # Whether the scope that was searched holds none with fewer points.
     is_smallest: bool = False
 
 
-Picture: TypeAlias = Order | Curves | HeatMap | Simplex | SimplexMap
-Block: TypeAlias = Sentence | Fields | Table | Code | Witness | Picture
+type Picture = Order | Curves | HeatMap | Simplex | SimplexMap
+type Block = Sentence | Fields | Table | Code | Witness | Picture
 
 
 def joined(blocks: Iterable[Block]) -> list[Block]:

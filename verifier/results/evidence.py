@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol, Self, TypeAlias
+from typing import Protocol, Self
 
 from verifier.core.errors import require
 from verifier.results.blocks import Block, Witness
@@ -12,7 +12,7 @@ from verifier.results.record import Contents, Record
 from verifier.results.verdicts import Expected, Role, Verdict
 
 # For each method, the verdicts that it can give. Any method can also show nothing.
-Methods: TypeAlias = Mapping[str, Collection[Verdict]]
+type Methods = Mapping[str, Collection[Verdict]]
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ def printable(text: str) -> str:
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     texts = [[printable(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
-    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in texts]
+    return ["  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in texts]
 
 
 def field_lines(rows: Sequence[Field]) -> list[str]:

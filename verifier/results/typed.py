@@ -1,7 +1,7 @@
 """Evidence whose JSON is given by the types of its fields, which msgspec then enforces."""
 
 from fractions import Fraction
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import msgspec
 
@@ -9,8 +9,6 @@ from verifier.core.errors import CertificateError, require
 from verifier.core.exact import ratio_text, rational, shown
 from verifier.results.evidence import Evidence
 from verifier.results.record import Contents, Record
-
-Shape = TypeVar("Shape")
 
 
 class Part(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -22,7 +20,7 @@ class Values(Part, frozen=True, forbid_unknown_fields=False):
     """The values of a result. A name that we do not know is no fault, and stays unchecked."""
 
 
-def decode(plain: object, shape: type[Shape]) -> Shape:
+def decode[Shape](plain: object, shape: type[Shape]) -> Shape:
     try:
         return msgspec.convert(plain, shape, dec_hook=_fraction_from_text)
     except (msgspec.ValidationError, UnicodeEncodeError) as error:  # half a character in a key

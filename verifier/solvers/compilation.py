@@ -9,14 +9,12 @@ from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from types import FunctionType
-from typing import NamedTuple, TypeVar, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
 from verifier.solvers import kernels
 from verifier.solvers.kernels.wide import only_limb, top_limb
-
-Kernel = TypeVar("Kernel", bound=Callable[..., object])
 
 # Loading numba and its cache takes about as long as this many steps of plain Python.
 STEPS_WORTH_COMPILING = 2_000
@@ -50,7 +48,7 @@ _entry_points: dict[_Variant, object] = {}
 _one_at_a_time = threading.Lock()
 
 
-def fastest(kernel: Kernel, steps: float, limbs: int = 1) -> Kernel:
+def fastest[Kernel: Callable[..., object]](kernel: Kernel, steps: float, limbs: int = 1) -> Kernel:
     """The kernel itself, until the work that it has been given would have paid for compiling.
     `limbs` is the width of the `wide` numbers that it will be given."""
     variant = _Variant(cast(FunctionType, kernel), limbs == 1)

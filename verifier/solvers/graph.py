@@ -18,7 +18,7 @@ class Graph(NamedTuple):
     reach: Array
     above: Array
 
-    def joined(self, other: "Graph", nodes: Array) -> "Graph":
+    def joined(self, other: Graph, nodes: Array) -> Graph:
         """With the other's arcs from these nodes, which have none yet. Shares `reach`."""
         self.reach[nodes] = other.reach[nodes] + len(self.above)
         return Graph(self.reach, np.concatenate([self.above, other.above]))

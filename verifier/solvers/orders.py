@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from verifier.solvers.graph import graph_of
 from verifier.solvers.pairs import Pairs, Stakes, violating_pairs
 
 # Stakes are found only if the order can make use of them.
-FindStakes: TypeAlias = Callable[[], Stakes]
+type FindStakes = Callable[[], Stakes]
 
 
 class Cutting(NamedTuple):
@@ -26,7 +26,7 @@ class Cutting(NamedTuple):
 
 
 # From a problem's own stakes, and the steps of plain Python that all its cuts would take.
-Cutters: TypeAlias = Callable[[FindStakes, float], Cutting]
+type Cutters = Callable[[FindStakes, float], Cutting]
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,7 +47,7 @@ class Space:
         graph, is_paired = graph_of(pairs, find_stakes())
         return Cutting(ListCutter(graph, steps * is_paired.mean(), is_transitive=True), is_paired)
 
-    def layered(self, layers: int) -> "Space":
+    def layered(self, layers: int) -> Space:
         return _stacked(self.coordinates, layers)
 
 
@@ -93,7 +93,7 @@ class Edges:
         )
         return Cutting(ListCutter(graph, steps, is_transitive=False), np.ones(self.size, bool))
 
-    def layered(self, layers: int) -> "Edges":
+    def layered(self, layers: int) -> Edges:
         offsets = np.arange(layers)[:, None, None] * self.size
         within = (self.edges + offsets).reshape(-1, 2)
         deeper = np.arange(self.size, layers * self.size)
@@ -101,4 +101,4 @@ class Edges:
         return Edges(layers * self.size, np.concatenate([within, between]))
 
 
-Order: TypeAlias = Space | Plane | Edges
+type Order = Space | Plane | Edges

@@ -1,6 +1,6 @@
 """The comparable pairs that a problem can need as arcs, where they are few enough to list."""
 
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ _WORTH_A_TRIAL = 8 * BATCH
 _BANDS = 8
 
 # Rows (lower, upper) of int32.
-Pairs: TypeAlias = Array
+type Pairs = Array
 
 
 class Stakes(NamedTuple):

@@ -4,12 +4,8 @@ import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
 
 from verifier.core.cores import available_cores
-
-Part = TypeVar("Part")
-Answer = TypeVar("Answer")
 
 # A smaller problem is solved before threads would pay, or runs as plain Python.
 NODES_WORTH_THREADS = 20_000
@@ -25,7 +21,9 @@ def thread_count(nodes: int) -> int:
     return max(1, min(int(asked), available_cores())) if asked.isdecimal() else available_cores()
 
 
-def on_threads(work: Callable[[Part], Answer], parts: Sequence[Part], nodes: int) -> list[Answer]:
+def on_threads[Part, Answer](
+    work: Callable[[Part], Answer], parts: Sequence[Part], nodes: int
+) -> list[Answer]:
     """`work` on each part, under the caller's time limit."""
     threads = min(thread_count(nodes), len(parts))
     if threads <= 1:

@@ -56,7 +56,7 @@ def _sum_proof(aim: Aim, lead: Array) -> SumProof:
 def _cases(problem: Problem, trees: Trees, numbers: Sequence[int]) -> list[int]:
     """`numbers` says which tree of the model each list of pieces is."""
     cases = []
-    stack = [(Box(), trees)]
+    stack: list[tuple[Box, Trees]] = [({}, trees)]
     while stack:
         seconds_left()
         box, trees = stack.pop()

@@ -47,7 +47,7 @@ class _Attempt:
     rng: np.random.Generator
 
     @classmethod
-    def start(cls, ladder: Ladder, data: Data | None, rng: np.random.Generator) -> "_Attempt":
+    def start(cls, ladder: Ladder, data: Data | None, rng: np.random.Generator) -> _Attempt:
         builder = ResultBuilder(ORDER_ID, wording.statement(ladder))
         rows = None if data is None else data.rows(ladder.model)
         return cls(ladder, builder, order_values(ladder, data), rows, rng)

@@ -38,7 +38,7 @@ _CHECKED_ROWS = 400
 _ZERO_AS_MISSING = of_numbers(lambda x: np.where(x == 0, np.nan, x), [under(0.0), 0.0])
 
 
-def read_chain(live: "BaseEstimator", options: ModelOptions, face: object = None) -> Model:
+def read_chain(live: BaseEstimator, options: ModelOptions, face: object = None) -> Model:
     """`face` stands in for a model that does not describe itself as scikit-learn's do."""
     face = face or live
     findings = Findings()

@@ -37,7 +37,7 @@ def check_stages(passages: Sequence[Passage], model: Model, rows: Array) -> None
                 f"its stage {name} refuses rows that we take it to accept"
             ) from error
         ours = _evaluated(passage.made, raw)
-        if theirs.shape[1] != len(ours) or not all(map(_agree, ours, theirs.T)):
+        if theirs.shape[1] != len(ours) or not all(map(_agree, ours, theirs.T, strict=True)):
             raise NotModelledError(f"our reading of its stage {name} differs from its transform")
 
 

@@ -73,7 +73,7 @@ class Lookup:
 
 
 def _encoded(
-    stage: "BaseEstimator", given: Columns, widths: Sequence[int], findings: Findings
+    stage: BaseEstimator, given: Columns, widths: Sequence[int], findings: Findings
 ) -> list[Column]:
     known = [own.tolist() for own in stage.categories_]
     starts = np.cumsum([0, *widths])
@@ -96,16 +96,16 @@ def dense(table: object) -> Array:
     return np.asarray(table.toarray() if hasattr(table, "toarray") else table)
 
 
-def ordinal_encoder(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def ordinal_encoder(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     return Columns(_encoded(stage, given, [1] * len(given), findings))
 
 
-def target_encoder(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def target_encoder(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     width = len(stage.encodings_) // len(given)
     return Columns(_encoded(stage, given, [width] * len(given), findings))
 
 
-def one_hot_encoder(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def one_hot_encoder(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     widths = [len(own) for own in stage.categories_]
     for at, rare in enumerate(getattr(stage, "infrequent_categories_", ())):
         if rare is not None:  # they share one column

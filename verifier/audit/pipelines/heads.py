@@ -59,10 +59,10 @@ class Route:
 class Head:
     """An estimator that is no wrapper, and the columns that it is given."""
 
-    estimator: "BaseEstimator"
+    estimator: BaseEstimator
     given: Columns
     route: Route
-    calibrator: "BaseEstimator | None" = None
+    calibrator: BaseEstimator | None = None
 
     @property
     def sign(self) -> int:

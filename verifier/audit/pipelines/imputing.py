@@ -30,7 +30,7 @@ def _around(marker: Hashable) -> list[float]:
     return []
 
 
-def simple_imputer(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def simple_imputer(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     marker = stage.missing_values
     if given.is_sparse:
         raise NotModelledError("its SimpleImputer is given a sparse matrix")
@@ -56,7 +56,7 @@ def simple_imputer(stage: "BaseEstimator", given: Columns, findings: Findings) -
     return Columns([*made.each, *missing_indicator(stage.indicator_, given, findings).each])
 
 
-def missing_indicator(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def missing_indicator(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     marker = stage.missing_values
     flag = Step(lambda x: _are_marked(x, marker).astype(float), _around(marker), is_discrete=True)
     flags = given.then([flag] * len(given)).taking(stage.features_.tolist())

@@ -30,36 +30,36 @@ def _standardised(given: Columns, centres: Array | None, scales: Array | None) -
 
     centres = np.zeros(len(given)) if centres is None else centres
     scales = np.ones(len(given)) if scales is None else scales
-    return given.then(map(step, centres, scales))
+    return given.then(map(step, centres, scales, strict=True))
 
 
-def standard_scaler(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def standard_scaler(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     if given.is_single:
         return _by_the_library(stage, given)
     centres = stage.mean_ if stage.with_mean else None
     return _standardised(given, centres, stage.scale_ if stage.with_std else None)
 
 
-def robust_scaler(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def robust_scaler(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     if given.is_single:
         return _by_the_library(stage, given)
     return _standardised(given, stage.center_, stage.scale_)
 
 
-def max_abs_scaler(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def max_abs_scaler(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     if given.is_single:
         return _by_the_library(stage, given)
     scaled = _standardised(given, None, stage.scale_)
     return _clipped(scaled, -1, 1) if getattr(stage, "clip", False) else scaled
 
 
-def min_max_scaler(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def min_max_scaler(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     def step(scale: float, shift: float) -> Step:
         return of_numbers(lambda values: values * scale + shift)
 
     if given.is_single:
         return _by_the_library(stage, given)
-    scaled = given.then(map(step, stage.scale_, stage.min_))
+    scaled = given.then(map(step, stage.scale_, stage.min_, strict=True))
     return _clipped(scaled, *stage.feature_range) if stage.clip else scaled
 
 
@@ -67,12 +67,12 @@ def _clipped(given: Columns, low: float, high: float) -> Columns:
     return given.then([of_numbers(lambda values: values.clip(low, high))] * len(given))
 
 
-def binarizer(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def binarizer(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     step = of_numbers(lambda values: values > stage.threshold, [stage.threshold], is_discrete=True)
     return given.then([step] * len(given))
 
 
-def _for_one_column(stage: "BaseEstimator", at: int, is_single: bool) -> Callable[[Array], Array]:
+def _for_one_column(stage: BaseEstimator, at: int, is_single: bool) -> Callable[[Array], Array]:
     """The library's own transform, where its last bits cannot be had otherwise."""
     alone = copy(stage)
     fitted = {name: getattr(stage, name, None) for name in _FITTED}
@@ -88,16 +88,16 @@ def _for_one_column(stage: "BaseEstimator", at: int, is_single: bool) -> Callabl
     return transform
 
 
-def _by_the_library(stage: "BaseEstimator", given: Columns) -> Columns:
+def _by_the_library(stage: BaseEstimator, given: Columns) -> Columns:
     each = (_for_one_column(stage, at, given.is_single) for at in range(len(given)))
     return given.then(map(of_numbers, each))
 
 
-def quantile_transformer(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def quantile_transformer(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     return _by_the_library(stage, given)
 
 
-def power_transformer(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def power_transformer(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     def step(at: int) -> Step:
         transform = _for_one_column(stage, at, given.is_single)
         if stage.method != "box-cox":
@@ -109,7 +109,7 @@ def power_transformer(stage: "BaseEstimator", given: Columns, findings: Findings
     return standard_scaler(stage._scaler, made, findings) if stage.standardize else made
 
 
-def function_transformer(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def function_transformer(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     function = stage.func
     if function is None:
         return given
@@ -127,7 +127,7 @@ def function_transformer(stage: "BaseEstimator", given: Columns, findings: Findi
     return made
 
 
-def bins_discretizer(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def bins_discretizer(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     def binned(edges: Array) -> Step:
         inner = edges[1:-1].astype(float)
         breaks = [under(edge) for edge in inner]

@@ -19,7 +19,7 @@ _STEPWISE = ("OptimalBinning", "ContinuousOptimalBinning", "MulticlassOptimalBin
 
 
 def binning_process(
-    stage: "BaseEstimator", given: Columns, findings: Findings, **metrics: object
+    stage: BaseEstimator, given: Columns, findings: Findings, **metrics: object
 ) -> Columns:
     """`metrics` are the options of its `transform`."""
     made = []
@@ -45,7 +45,7 @@ def _asked(transform: partial[Array], values: Sequence[Hashable]) -> Array:
     return np.asarray(transform(np.array(values, dtype=object)), dtype=float)[:, None]
 
 
-def _special_codes(binning: "BaseEstimator") -> list[float]:
+def _special_codes(binning: BaseEstimator) -> list[float]:
     codes = binning.special_codes
     if codes is None:
         return []

@@ -98,7 +98,7 @@ def _spans(
         lows, highs = spans(column.then(cut).edges())
         odd = is_odd(column(lows)) & is_odd(column(highs))
         own = found.setdefault(column.feature, set())
-        own.update(map(Span, lows[odd].tolist(), highs[odd].tolist()))
+        own.update(map(Span, lows[odd].tolist(), highs[odd].tolist(), strict=True))
     return {feature: sorted(own) for feature, own in found.items() if own}
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from verifier.audit.pipelines.tables import Columns, Findings, Passage
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-Reader: TypeAlias = Callable[["BaseEstimator", Columns, Findings], Columns]
+type Reader = Callable[["BaseEstimator", Columns, Findings], Columns]
 
 
 def kind_of(stage: object) -> str:
@@ -26,7 +26,7 @@ def is_skipped(stage: object) -> bool:
     return stage is None or (isinstance(stage, str) and stage == "passthrough")
 
 
-def read_stage(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def read_stage(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     if is_skipped(stage):
         return given
     if kind_of(stage) not in _READERS:
@@ -36,23 +36,23 @@ def read_stage(stage: "BaseEstimator", given: Columns, findings: Findings) -> Co
     return made
 
 
-def _chained(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def _chained(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     for _, part in stage.steps:
         given = read_stage(part, given, findings)
     return given
 
 
-def _frozen(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def _frozen(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     return read_stage(stage.estimator, given, findings)
 
 
-def _selected(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def _selected(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     return given.taking(np.flatnonzero(stage.get_support()).tolist())
 
 
 def _side_by_side(
-    stage: "BaseEstimator",
-    parts: Iterable[tuple[str, "BaseEstimator", Columns]],
+    stage: BaseEstimator,
+    parts: Iterable[tuple[str, BaseEstimator, Columns]],
     findings: Findings,
 ) -> Columns:
     blocks = []
@@ -77,12 +77,12 @@ def _side_by_side(
     return joined if gives_frame else joined.in_one_type()
 
 
-def _feature_union(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def _feature_union(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     parts = ((name, part, given) for name, part in stage.transformer_list)
     return _side_by_side(stage, parts, findings)
 
 
-def _column_transformer(stage: "BaseEstimator", given: Columns, findings: Findings) -> Columns:
+def _column_transformer(stage: BaseEstimator, given: Columns, findings: Findings) -> Columns:
     places = stage._transformer_to_input_indices
     parts = ((name, part, given.taking(places[name])) for name, part, _ in stage.transformers_)
     return Columns(_side_by_side(stage, parts, findings).each, stage.sparse_output_)

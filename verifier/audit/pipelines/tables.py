@@ -25,18 +25,18 @@ class Columns:
         """Whether the library holds them in float32, and so computes in that."""
         return all(column.is_single for column in self.each)
 
-    def then(self, steps: Iterable[Step]) -> "Columns":
+    def then(self, steps: Iterable[Step]) -> Columns:
         """With one step for each column."""
         stepped = [column.then(step) for column, step in zip(self.each, steps, strict=True)]
         return Columns(stepped, self.is_sparse).in_one_type()
 
-    def in_one_type(self) -> "Columns":
+    def in_one_type(self) -> Columns:
         """As in an array, where one column of doubles makes all so."""
         if self.is_single:
             return self
         return Columns([replace(own, is_single=False) for own in self.each], self.is_sparse)
 
-    def taking(self, places: Iterable[int]) -> "Columns":
+    def taking(self, places: Iterable[int]) -> Columns:
         return Columns([self.each[at] for at in places], self.is_sparse)
 
 
@@ -54,7 +54,7 @@ class Encoding(NamedTuple):
 class Passage(NamedTuple):
     """One stage, with our reading of what goes in and what comes out."""
 
-    stage: "BaseEstimator"
+    stage: BaseEstimator
     given: Columns
     made: Columns
     # Those that its `transform` is called with.
@@ -65,7 +65,7 @@ class Passage(NamedTuple):
 class Findings:
     encodings: dict[int, list[Encoding]] = field(default_factory=dict)
     passages: list[Passage] = field(default_factory=list)
-    wrappers: list["BaseEstimator"] = field(default_factory=list)
+    wrappers: list[BaseEstimator] = field(default_factory=list)
     # Columns such as logarithms and powers, which are not finite for some numbers.
     partial: list[Column] = field(default_factory=list)
     # For each raw feature, the constants that imputers put in. They are no categories of its own.

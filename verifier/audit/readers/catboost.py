@@ -135,7 +135,7 @@ def _trees(document: JsonObject) -> Iterator[Tree]:
             )
 
 
-def from_json(document: JsonObject) -> "CatBoost":
+def from_json(document: JsonObject) -> CatBoost:
     from catboost import CatBoost
 
     with tempfile.TemporaryDirectory() as folder:
@@ -144,7 +144,7 @@ def from_json(document: JsonObject) -> "CatBoost":
         return CatBoost().load_model(str(path), "json")
 
 
-def as_json(live: "CatBoost") -> JsonObject:
+def as_json(live: CatBoost) -> JsonObject:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.json")
         live.save_model(str(path), "json")
@@ -152,7 +152,7 @@ def as_json(live: "CatBoost") -> JsonObject:
     return document
 
 
-def from_binary(content: bytes) -> "CatBoost":
+def from_binary(content: bytes) -> CatBoost:
     from catboost import CatBoost
 
     return CatBoost().load_model(stream=io.BytesIO(content))
@@ -191,7 +191,7 @@ def _classes_of(info: JsonObject) -> tuple[list[Hashable], list[int]]:
     return [names[place] if names else place for place in places], places
 
 
-def _call(live: "CatBoost | None", prediction_type: str, columns: Sequence[int]) -> Call:
+def _call(live: CatBoost | None, prediction_type: str, columns: Sequence[int]) -> Call:
     """A class that no training row had gets a column too, which `columns` leaves out."""
     source = f"catboost.CatBoost.predict(model, rows, prediction_type={prediction_type!r})"
     if columns:
@@ -209,7 +209,7 @@ def _call(live: "CatBoost | None", prediction_type: str, columns: Sequence[int])
     return Call(source, None if live is None else predict)
 
 
-def _without_trees(names: list[str], info: JsonObject, live: "CatBoost | None") -> Model:
+def _without_trees(names: list[str], info: JsonObject, live: CatBoost | None) -> Model:
     """All that does not need the trees."""
     loss = _loss_of(info)
     classes, places = _classes_of(info)
@@ -287,7 +287,7 @@ def _directions(info: JsonObject, floats: Sequence[int], features: int) -> list[
 
 
 def _from_document(
-    document: JsonObject, options: ModelOptions, live: "CatBoost | None" = None
+    document: JsonObject, options: ModelOptions, live: CatBoost | None = None
 ) -> Model:
     features = document["features_info"]
     info = document.get("model_info", {})
@@ -330,7 +330,7 @@ def _from_document(
     )
 
 
-def _from_object(live: "CatBoost", options: ModelOptions) -> Model:
+def _from_object(live: CatBoost, options: ModelOptions) -> Model:
     if not live.is_fitted():
         raise ValueError("it has no trees")
     if live.get_embedding_feature_indices():

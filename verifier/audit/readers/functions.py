@@ -34,7 +34,7 @@ def from_function(live: Callable[[Table], ArrayLike], options: ModelOptions) -> 
     )
 
 
-def _from_module(module: "Module", options: ModelOptions) -> Model:
+def _from_module(module: Module, options: ModelOptions) -> Model:
     import torch
 
     dtype = next((own.dtype for own in module.parameters()), torch.get_default_dtype())
@@ -53,7 +53,7 @@ def _from_module(module: "Module", options: ModelOptions) -> Model:
     )
 
 
-def _forward(module: "Module", dtype: object, rows: Table) -> ArrayLike:
+def _forward(module: Module, dtype: object, rows: Table) -> ArrayLike:
     """Without dropout and the like, and leaving the module in the mode that it was in."""
     import torch
 

@@ -33,7 +33,7 @@ class _Axis:
     edges: Sequence[float] | None
 
     @classmethod
-    def of(cls, live: "BaseEstimator", feature: int, dimensions: int) -> "_Axis":
+    def of(cls, live: BaseEstimator, feature: int, dimensions: int) -> _Axis:
         levels = live.bins_[feature]  # pairs have coarser bins
         own = levels[min(dimensions, len(levels)) - 1]
         if not isinstance(own, dict):
@@ -42,12 +42,12 @@ class _Axis:
         return cls(feature, bins, range(len(bins)) if _is_ordinal(live, feature) else None)
 
 
-def _values(live: "BaseEstimator", feature: int) -> list[str]:
+def _values(live: BaseEstimator, feature: int) -> list[str]:
     bins = live.bins_[feature][0]
     return sorted(bins, key=bins.get)
 
 
-def _is_ordinal(live: "BaseEstimator", feature: int) -> bool:
+def _is_ordinal(live: BaseEstimator, feature: int) -> bool:
     return bool(live.feature_types_in_[feature] == "ordinal")
 
 
@@ -110,7 +110,7 @@ class _Builder:
         self._nodes[node] = (axis.feature, threshold, left, right, 0.0)
 
 
-def _trees(live: "BaseEstimator", outputs: int) -> list[Tree]:
+def _trees(live: BaseEstimator, outputs: int) -> list[Tree]:
     trees = []
     for features, scores in zip(live.term_features_, live.term_scores_, strict=True):
         axes = [_Axis.of(live, feature, len(features)) for feature in features]
@@ -121,7 +121,7 @@ def _trees(live: "BaseEstimator", outputs: int) -> list[Tree]:
     return trees
 
 
-def _from_object(live: "BaseEstimator", options: ModelOptions) -> Model:
+def _from_object(live: BaseEstimator, options: ModelOptions) -> Model:
     if not hasattr(live, "term_scores_"):
         return black_box.from_object(live, options)
     categories = {

@@ -6,7 +6,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,7 +22,7 @@ from verifier.core.exact import Array
 if TYPE_CHECKING:
     from lightgbm import Booster, LGBMModel
 
-Live: TypeAlias = "Booster | LGBMModel"
+type Live = "Booster | LGBMModel"
 
 # In old files the trees end where the importances begin.
 END_OF_TREES = re.compile(r"\nend of trees|\nfeature importances:")
@@ -218,7 +218,7 @@ class _Dump:
             return links.Link(links.PREDICTION, lambda scores: scores * abs(scores))
         return links.identity()
 
-    def classes(self, live: "Live | None") -> Sequence[Hashable]:
+    def classes(self, live: Live | None) -> Sequence[Hashable]:
         """Only the scikit-learn classes keep their names."""
         if (
             live is not None
@@ -239,7 +239,7 @@ class _Dump:
         ]
 
 
-def _loaded(dump: _Dump) -> "Booster | None":
+def _loaded(dump: _Dump) -> Booster | None:
     if find_spec("lightgbm") is None:
         return None
     from lightgbm import Booster
@@ -250,7 +250,7 @@ def _loaded(dump: _Dump) -> "Booster | None":
     return Booster(model_str=f"{trees}\n{ending}")
 
 
-def _call(dump: _Dump, live: "Live | None", every_tree: bool) -> Call:
+def _call(dump: _Dump, live: Live | None, every_tree: bool) -> Call:
     booster = _loaded(dump) if live is None else getattr(live, "booster_", live)
     options: dict[str, object] = {"raw_score": True} if dump.has_known_raw_score else {}
     if every_tree:
@@ -267,7 +267,7 @@ def _call(dump: _Dump, live: "Live | None", every_tree: bool) -> Call:
     return Call(source, lambda rows: booster.predict(rows, num_threads=1, **options) / divisor)
 
 
-def _from_text(text: str, options: ModelOptions, live: "Live | None" = None) -> Model:
+def _from_text(text: str, options: ModelOptions, live: Live | None = None) -> Model:
     dump = _Dump(text)
     ensemble = dump.ensemble()  # first, since damaged trees could crash the library
     why_not = dump.not_modelled()

@@ -16,23 +16,23 @@ _ELSEWHERE = ("LinearSVC", "LinearSVR", "LinearDiscriminantAnalysis")
 _LOGISTIC = ("LogisticRegression", "LogisticRegressionCV", "LinearDiscriminantAnalysis")
 
 
-def is_linear(live: "BaseEstimator") -> bool:
+def is_linear(live: BaseEstimator) -> bool:
     kind = type(live)
     is_known = kind.__module__.startswith("sklearn.linear_model") or kind.__name__ in _ELSEWHERE
     return is_known and hasattr(live, "coef_")
 
 
-def _has_log_link(live: "BaseEstimator") -> bool:
+def _has_log_link(live: BaseEstimator) -> bool:
     if type(live).__name__ == "TweedieRegressor":
         return bool(live.link == "log" or (live.link == "auto" and live.power > 0))
     return type(live).__name__ in ("PoissonRegressor", "GammaRegressor")
 
 
-def _is_logistic(live: "BaseEstimator") -> bool:
+def _is_logistic(live: BaseEstimator) -> bool:
     return type(live).__name__ in _LOGISTIC or getattr(live, "loss", "") == "log_loss"
 
 
-def _is_softmax(live: "BaseEstimator") -> bool:
+def _is_softmax(live: BaseEstimator) -> bool:
     """Older releases could also fit each class against the rest."""
     if type(live).__name__ not in _LOGISTIC:
         return False
@@ -40,7 +40,7 @@ def _is_softmax(live: "BaseEstimator") -> bool:
     return not against_the_rest and getattr(live, "solver", "") != "liblinear"
 
 
-def read_linear(live: "BaseEstimator", box: Model) -> Model:
+def read_linear(live: BaseEstimator, box: Model) -> Model:
     """`box` is the same model, as the search would take it."""
     given = live.coef_
     weights = np.atleast_2d(given.toarray() if hasattr(given, "toarray") else given).astype(float)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
 
-def _from_object(live: "BaseEstimator", options: ModelOptions) -> Model:
+def _from_object(live: BaseEstimator, options: ModelOptions) -> Model:
     if type(live).__name__ != "Scorecard":
         return black_box.from_object(live, options)
     # It does not name its features or its classes as scikit-learn's models do.

@@ -37,7 +37,7 @@ _CLASS_LOSSES = ("log_loss", "exponential")
 _REFITS = "With this loss the leaves are refitted without the constraints; use squared_error."
 
 
-def _tree(fitted: "FittedTree", values: Array, output: int, is_twin: bool = False) -> Tree:
+def _tree(fitted: FittedTree, values: Array, output: int, is_twin: bool = False) -> Tree:
     return Tree(
         feature=np.where(fitted.children_left == -1, LEAF, fitted.feature),
         threshold=after_float32(fitted.threshold),
@@ -52,7 +52,7 @@ def _tree(fitted: "FittedTree", values: Array, output: int, is_twin: bool = Fals
 
 
 def _histogram_tree(
-    predictor: "TreePredictor", columns: Array, known: Mapping[int, Sequence[int]], output: int
+    predictor: TreePredictor, columns: Array, known: Mapping[int, Sequence[int]], output: int
 ) -> Tree:
     nodes = predictor.nodes
     categories = {}
@@ -75,7 +75,7 @@ def _histogram_tree(
 
 
 def _boosting_scores(
-    live: "BaseGradientBoosting | BaseHistGradientBoosting", box: Model, outputs: int, start: Array
+    live: BaseGradientBoosting | BaseHistGradientBoosting, box: Model, outputs: int, start: Array
 ) -> Model:
     """Both kinds of boosting add their trees up to a raw score, which is what is audited."""
     intercepts = np.ravel(start).tolist()
@@ -100,7 +100,7 @@ def _boosting_scores(
     )
 
 
-def _histogram_categories(live: "BaseHistGradientBoosting") -> dict[int, Categories]:
+def _histogram_categories(live: BaseHistGradientBoosting) -> dict[int, Categories]:
     if live.is_categorical_ is None:
         return {}
     found = live._preprocessor.named_transformers_["encoder"].categories_
@@ -110,7 +110,7 @@ def _histogram_categories(live: "BaseHistGradientBoosting") -> dict[int, Categor
     }
 
 
-def _histogram(live: "BaseHistGradientBoosting", box: Model) -> Model:
+def _histogram(live: BaseHistGradientBoosting, box: Model) -> Model:
     # Its encoder puts the categorical columns first, and numbers their values.
     columns = np.array(sorted(range(len(box.names)), key=lambda at: at not in box.categories))
     known = {at: range(len(categories.values)) for at, categories in box.categories.items()}
@@ -126,7 +126,7 @@ def _histogram(live: "BaseHistGradientBoosting", box: Model) -> Model:
     )
 
 
-def _boosted(live: "BaseGradientBoosting", box: Model) -> Model:
+def _boosted(live: BaseGradientBoosting, box: Model) -> Model:
     if live.init not in (None, "zero"):
         return replace(box, not_modelled="it starts from another estimator", is_float32=True)
     trees = [
@@ -142,7 +142,7 @@ def _boosted(live: "BaseGradientBoosting", box: Model) -> Model:
     )
 
 
-def value_table(fitted: "FittedTree", is_classifier: bool) -> Array:
+def value_table(fitted: FittedTree, is_classifier: bool) -> Array:
     """A view with a row for each node, and a column for each class or output."""
     table: Array = fitted.value[:, 0, :] if is_classifier else fitted.value[:, :, 0]
     return table
@@ -152,7 +152,7 @@ def _are_distributions(table: Array) -> bool:
     return bool((table >= 0).all() and np.allclose(table.sum(axis=1), 1, rtol=SUM_ROUNDING))
 
 
-def _averaged(live: "BaseEstimator", box: Model) -> Model:
+def _averaged(live: BaseEstimator, box: Model) -> Model:
     is_classifier = hasattr(live, "classes_")
     if is_classifier and not box.classes:
         return replace(box, not_modelled="it is a classifier of several targets", is_float32=True)
@@ -175,7 +175,7 @@ def _averaged(live: "BaseEstimator", box: Model) -> Model:
     )
 
 
-def _boosting(live: "BaseEstimator", options: ModelOptions, is_histogram: bool) -> Model:
+def _boosting(live: BaseEstimator, options: ModelOptions, is_histogram: bool) -> Model:
     categories = _histogram_categories(live) if is_histogram else {}
     box = black_box.from_object(live, options, categories)
     if live.loss not in (*_IDENTITY_LOSSES, *_LOG_LINK_LOSSES, *_CLASS_LOSSES):
@@ -183,7 +183,7 @@ def _boosting(live: "BaseEstimator", options: ModelOptions, is_histogram: bool) 
     return _histogram(live, box) if is_histogram else _boosted(live, box)
 
 
-def _from_object(live: "BaseEstimator", options: ModelOptions) -> Model:
+def _from_object(live: BaseEstimator, options: ModelOptions) -> Model:
     kind = type(live).__name__
     if is_chain(live):
         return read_chain(live, options)

@@ -48,7 +48,7 @@ _CAUSES = {
 }
 
 
-def _call(booster: "Booster | None", source: str, arguments: Arguments, is_margin: bool) -> Call:
+def _call(booster: Booster | None, source: str, arguments: Arguments, is_margin: bool) -> Call:
     matrix: dict[str, object] = {"enable_categorical": True}
     if not math.isnan(arguments.missing):
         matrix["missing"] = arguments.missing
@@ -70,7 +70,7 @@ def _call(booster: "Booster | None", source: str, arguments: Arguments, is_margi
     return Call(source, None if booster is None else predict)
 
 
-def _sorts_quantiles(document: Document, booster: "Booster | None", options: ModelOptions) -> bool:
+def _sorts_quantiles(document: Document, booster: Booster | None, options: ModelOptions) -> bool:
     """As the installed release does, or else as the one that saved the model. Sorting hides every
     crossing, so for their order it counts only if both releases do it."""
     is_sorted_as_saved = document.version >= _SORTS_QUANTILES_FROM
@@ -83,7 +83,7 @@ def _sorts_quantiles(document: Document, booster: "Booster | None", options: Mod
 
 def _model(
     document: Document,
-    load: Callable[[], "Booster | None"],
+    load: Callable[[], Booster | None],
     source: str,
     arguments: Arguments,
     options: ModelOptions,
@@ -194,7 +194,7 @@ def _with_missing_assumed(model: Model) -> Model:
     return replace(model, assumptions=[*model.assumptions, note])
 
 
-def _loaded(content: bytes, document: Document) -> "Booster | None":
+def _loaded(content: bytes, document: Document) -> Booster | None:
     if find_spec("xgboost") is None:
         return None
     from xgboost import Booster
@@ -242,7 +242,7 @@ def _from_file(file: ModelFile, options: ModelOptions) -> Model:
     return _with_missing_assumed(_model(document, load, "model", arguments, options))
 
 
-def _from_object(live: "Booster | XGBModel", options: ModelOptions) -> Model:
+def _from_object(live: Booster | XGBModel, options: ModelOptions) -> Model:
     is_wrapper = hasattr(live, "get_booster")
     booster = live.get_booster() if is_wrapper else live
     document = Document(json.loads(booster.save_raw("json")))

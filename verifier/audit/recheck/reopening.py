@@ -4,7 +4,6 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -34,11 +33,8 @@ _STORED_READING = (
 _NAMING_CATEGORIES = {"categories", "domain", "domains", "region", "snippet", "curves"}
 
 
-Stored = TypeVar("Stored", bound=ProblemValues)
-
-
 @dataclass(frozen=True)
-class Reopened(Generic[Stored]):
+class Reopened[Stored: ProblemValues]:
     problem: Problem
     stored: Stored
     # The names of the stored values that have been found right.
@@ -89,7 +85,7 @@ def recheck_budget() -> AbstractContextManager[None]:
     return within(_RECHECK_SECONDS if current_deadline() == NEVER else None)
 
 
-def reopen(values: Stored) -> Reopened[Stored]:
+def reopen[Stored: ProblemValues](values: Stored) -> Reopened[Stored]:
     """For a kind of result that the earlier releases did not have."""
     require(values.domains is not None, "the result leaves out domains")
     reopened = Reopened(stored_problem(values), values)
@@ -162,7 +158,7 @@ def _class_order(model: Model, values: ProblemValues) -> list[int]:
     return rising_order(model.classes, values.classes, "classes")
 
 
-def confirm_record(reopened: Reopened[Stored]) -> None:
+def confirm_record[Stored: ProblemValues](reopened: Reopened[Stored]) -> None:
     stored = reopened.stored
     derived = reopened.derived
     library = stored.library.partition(" ")[0]

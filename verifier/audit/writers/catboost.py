@@ -59,7 +59,7 @@ def _changes(document: JsonObject, leaves: NewLeaves) -> Iterator[tuple[_Slot, f
             yield slots[node], sign * value
 
 
-def _saved(live: "CatBoost") -> bytes:
+def _saved(live: CatBoost) -> bytes:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.cbm")
         live.save_model(str(path))
@@ -91,13 +91,13 @@ def _suffix(file: ModelFile) -> str:
     return ".cbm" if reader.is_binary(file) else ".json"
 
 
-def _load(file: ModelFile) -> "CatBoost":
+def _load(file: ModelFile) -> CatBoost:
     if reader.is_binary(file):
         return reader.from_binary(file.content)
     return reader.from_json(file.document)
 
 
-def _copy(live: "CatBoost", leaves: NewLeaves) -> "CatBoost":
+def _copy(live: CatBoost, leaves: NewLeaves) -> CatBoost:
     """The leaves of a copy cannot be set, but it can load others."""
     return deepcopy(live).load_model(blob=_rewritten_binary(_saved(live), leaves))
 

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from verifier.audit.readers.formats import ModelFile
 
 # By tree and by node, both as the model's reader numbers them.
-NewLeaves: TypeAlias = Mapping[int, Mapping[int, float]]
+type NewLeaves = Mapping[int, Mapping[int, float]]
 
 
 @dataclass(frozen=True)

@@ -42,13 +42,13 @@ def _rewrite(file: ModelFile, leaves: NewLeaves) -> bytes:
     return _rewritten(file.content.decode(), leaves).encode()
 
 
-def _load(file: ModelFile) -> "Booster":
+def _load(file: ModelFile) -> Booster:
     from lightgbm import Booster
 
     return Booster(model_str=_rewritten(file.content.decode(), {}))
 
 
-def _copied_booster(booster: "Booster", leaves: NewLeaves) -> "Booster":
+def _copied_booster(booster: Booster, leaves: NewLeaves) -> Booster:
     """`deepcopy` would lose the best iteration and the parameters, which its state keeps."""
     from lightgbm import Booster
 

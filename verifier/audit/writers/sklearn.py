@@ -20,7 +20,7 @@ class _Column(NamedTuple):
     complement: Array | None = None
 
 
-def _columns(live: "BaseEstimator") -> Iterator[_Column]:
+def _columns(live: BaseEstimator) -> Iterator[_Column]:
     """One for each tree of the reader."""
     if hasattr(live, "_predictors"):
         yield from (_Column(part.nodes["value"]) for step in live._predictors for part in step)
@@ -35,7 +35,7 @@ def _columns(live: "BaseEstimator") -> Iterator[_Column]:
             yield from map(_Column, columns)
 
 
-def _copy(live: "BaseEstimator", leaves: NewLeaves) -> "BaseEstimator":
+def _copy(live: BaseEstimator, leaves: NewLeaves) -> BaseEstimator:
     other = deepcopy(live)
     for tree, (values, complement) in enumerate(_columns(other)):
         for node, value in leaves.get(tree, {}).items():

@@ -81,13 +81,13 @@ def _suffix(file: ModelFile) -> str:
     return ".ubj" if is_ubjson(file) else ".json"
 
 
-def _load(file: ModelFile) -> "Booster":
+def _load(file: ModelFile) -> Booster:
     from xgboost import Booster
 
     return Booster(model_file=bytearray(file.content))
 
 
-def _copy(live: "Booster | XGBModel", leaves: NewLeaves) -> "Booster | XGBModel":
+def _copy(live: Booster | XGBModel, leaves: NewLeaves) -> Booster | XGBModel:
     other = deepcopy(live)
     booster = other.get_booster() if hasattr(other, "get_booster") else other
     # Loading a model resets the settings, among them the constraints.

@@ -55,7 +55,7 @@ def _regress(X: Array, y: Array, classes: int) -> tuple[list[_Column], list[_Col
     columns = []
     for proof in multiple_isotonic_regression(X, y, classes=classes).certificate:
         check_certificate(proof)
-        means = list(map(Fraction, proof.sums.tolist(), proof.masses.tolist()))
+        means = list(map(Fraction, proof.sums.tolist(), proof.masses.tolist(), strict=True))
         scale = sorted(dict.fromkeys([Fraction(0), *means, Fraction(1)]))
         place = {mean: rank for rank, mean in enumerate(scale)}
         ranks = np.array([place[mean] for mean in means])[proof.blocks]
@@ -85,7 +85,7 @@ def _squared_error(regions: Regions, tops: Array, bottoms: Array) -> Fraction:
     truths = Ratios.of([truth.at_least[0] for truth in regions.truths])
     gaps = tops[:, 0] * truths.denominator - truths.numerators[regions.kinds] * bottoms[:, 0]
     weighted = gaps.astype(object) ** 2 * regions.masses.numerators
-    total = sum(map(Fraction, weighted, (bottoms[:, 0] ** 2).tolist()), Fraction(0))
+    total = sum(map(Fraction, weighted, (bottoms[:, 0] ** 2).tolist(), strict=True), Fraction(0))
     return total / (truths.denominator**2 * regions.masses.denominator)
 
 

@@ -15,7 +15,7 @@ def contract_names() -> list[str]:
     return sorted(module.name.replace("_", "-") for module in pkgutil.iter_modules(__path__))
 
 
-def load_contract(name: str) -> "SomeContract":
+def load_contract(name: str) -> SomeContract:
     names = contract_names()
     if name not in names:
         raise InputError(f"unknown contract {str(name)[:80]!r}; choose from {', '.join(names)}")

@@ -27,7 +27,7 @@ class Model(Protocol):
 
 # The annotations are text, so that the worker process need not load what they name.
 def _fit_and_predict(
-    make: "Callable[..., Model]", X: "Array", y: "Array", X_new: "Array", **options: bool
+    make: Callable[..., Model], X: Array, y: Array, X_new: Array, **options: bool
 ) -> object:
     model = make(**options)
     model.fit(X, y)

@@ -31,7 +31,7 @@ class Classifier(Model, Protocol):
 
 # The annotations are text, so that the worker process need not load what they name.
 def _fit_and_ask(
-    make: "Callable[[], Classifier]", X: "Array", y: "Array", X_new: "Array"
+    make: Callable[[], Classifier], X: Array, y: Array, X_new: Array
 ) -> dict[str, object]:
     model = make()
     model.fit(X, y)

@@ -51,7 +51,7 @@ class QuantileCase(Regression1dCase):
         # Scaling the weights changes no optimum.
         weights = Ratios.of(fractions(self.w)).numerators.tolist()
         targets = fractions(self.y)
-        rows = list(map(Row, points, targets, weights))
+        rows = list(map(Row, points, targets, weights, strict=True))
         problem = QuantileProblem(rows, Fraction(self.level))
         fit = np.array(problem.optimal_fit())[points]
         slack = self.slack(precision)

@@ -237,7 +237,9 @@ def _written_attributes(kind: type) -> Iterator[tuple[str, object]]:
     """Not those that Python or a decorator adds to a class."""
     for name, value in vars(kind).items():
         function = getattr(value, "__func__", value)
-        if isinstance(function, FunctionType):
+        if name == "__annotate_func__":
+            is_added = True
+        elif isinstance(function, FunctionType):
             is_added = name.startswith("_") and function.__code__.co_filename == "<string>"
         elif name.startswith("_"):
             is_added = name.endswith("_") or not isinstance(value, int | list | dict | set)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import reduce
 from numbers import Rational
-from typing import NamedTuple, NoReturn, Self, TypeAlias
+from typing import NamedTuple, NoReturn, Self
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from verifier.engines.paths.polynomials import Condition, Polynomial, Relation, 
 from verifier.engines.paths.tree import NotFollowedError, Tree
 
 # A result that depends on no variable is a plain fraction.
-Exact: TypeAlias = Fraction | int
+type Exact = Fraction | int
 
 _FLOATS = "it turns an unknown number into a float"
 _LARGEST_ROUNDED = 1 << 10
@@ -31,15 +31,15 @@ class _Quotient(NamedTuple):
     bottom: tuple[Polynomial, ...] = ()
 
     @classmethod
-    def of(cls, number: Rational | int) -> "_Quotient":
+    def of(cls, number: Rational | int) -> _Quotient:
         if isinstance(number, Symbolic):
             return number.quotient
         return cls(polynomials.constant(int(number.numerator), int(number.denominator)))
 
-    def negated(self) -> "_Quotient":
+    def negated(self) -> _Quotient:
         return _Quotient(polynomials.negated(self.top), self.bottom)
 
-    def plus(self, other: "_Quotient") -> "_Quotient":
+    def plus(self, other: _Quotient) -> _Quotient:
         if self.bottom == other.bottom:
             return _Quotient(polynomials.added(self.top, other.top), self.bottom)
         own_lack = _without(other.bottom, self.bottom)
@@ -47,13 +47,13 @@ class _Quotient(NamedTuple):
         top = polynomials.added(_product(self.top, own_lack), _product(other.top, other_lack))
         return _Quotient(top, self.bottom + own_lack)
 
-    def minus(self, other: "_Quotient") -> "_Quotient":
+    def minus(self, other: _Quotient) -> _Quotient:
         return self.plus(other.negated())
 
-    def times(self, other: "_Quotient") -> "_Quotient":
+    def times(self, other: _Quotient) -> _Quotient:
         return _Quotient(polynomials.multiplied(self.top, other.top), self.bottom + other.bottom)
 
-    def over_positive(self, other: "_Quotient") -> "_Quotient":
+    def over_positive(self, other: _Quotient) -> _Quotient:
         # Scaled so that multiples of one factor are known to be the same.
         size = polynomials.leading_size(other.top)
         scale = polynomials.constant(size.denominator, size.numerator)
@@ -72,12 +72,12 @@ def _product(first: Polynomial, others: Iterable[Polynomial]) -> Polynomial:
     return reduce(polynomials.multiplied, others, first)
 
 
-_Rule: TypeAlias = Callable[["Symbolic", _Quotient, _Quotient], object]
-_Method: TypeAlias = Callable[["Symbolic", object], Term]
+type _Rule = Callable[["Symbolic", _Quotient, _Quotient], object]
+type _Method = Callable[["Symbolic", object], Term]
 
 
 def _operator(rule: _Rule, *, is_reflected: bool = False, compares: bool = False) -> _Method:
-    def method(self: "Symbolic", other: object) -> object:
+    def method(self: Symbolic, other: object) -> object:
         left = self.quotient
         if isinstance(other, float | np.floating):
             if not compares:
@@ -106,7 +106,7 @@ def _both_ways(rule: _Rule) -> tuple[_Method, _Method]:
 
 
 def _comparison(relation: Relation, *, is_reflected: bool = False) -> _Method:
-    def rule(self: "Symbolic", left: _Quotient, right: _Quotient) -> bool:
+    def rule(self: Symbolic, left: _Quotient, right: _Quotient) -> bool:
         return self.tree.holds(Sign(left.minus(right).top, relation))
 
     return _operator(rule, is_reflected=is_reflected, compares=True)

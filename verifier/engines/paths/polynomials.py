@@ -9,13 +9,13 @@ from collections.abc import Iterable
 from enum import Enum
 from fractions import Fraction
 from functools import lru_cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from verifier.core.errors import UndecidedError
 
 # The variables, in rising order, each as often as its power.
-Monomial: TypeAlias = tuple[int, ...]
-Polynomial: TypeAlias = frozenset[tuple[Monomial, Fraction]]
+type Monomial = tuple[int, ...]
+type Polynomial = frozenset[tuple[Monomial, Fraction]]
 
 _REMEMBERED = 1 << 16
 _MOST_PRODUCTS = 50_000
@@ -85,7 +85,7 @@ class Sign(NamedTuple):
     polynomial: Polynomial
     relation: Relation
 
-    def opposite(self) -> "Sign":
+    def opposite(self) -> Sign:
         match self.relation:
             case Relation.GREATER:
                 return Sign(negated(self.polynomial), Relation.AT_LEAST)
@@ -109,6 +109,6 @@ class Sign(NamedTuple):
 
 
 # One of its signs holds.
-Clause: TypeAlias = tuple[Sign, ...]
+type Clause = tuple[Sign, ...]
 # All of its clauses hold.
-Condition: TypeAlias = tuple[Clause, ...]
+type Condition = tuple[Clause, ...]

@@ -6,12 +6,12 @@ settles most statements about expected losses, on which a nonlinear one gives up
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import Self
 
 from verifier.engines.paths.polynomials import Clause, Relation, Sign, degree, multiplied
 
 # The parameters that some variables belong to.
-Owners: TypeAlias = frozenset[str]
+type Owners = frozenset[str]
 
 _INEQUALITIES = (Relation.GREATER, Relation.AT_LEAST)
 _MOST_PRODUCTS = 3_000

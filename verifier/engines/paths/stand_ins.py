@@ -9,12 +9,11 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from numbers import Rational
-from typing import TypeAlias
 
 from verifier.core.terms import Term
 from verifier.engines.paths.numbers import Symbolic
 
-Namespace: TypeAlias = dict[str, object]
+type Namespace = dict[str, object]
 
 
 def _extreme(original: Callable[..., object], sign: int) -> Callable[..., object]:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cache, cached_property
-from typing import TypeAlias
 
 from verifier.core.terms import Term as Value
 from verifier.engines.proofs.kernel import Sort, Term
@@ -45,7 +44,7 @@ def matrix(rows: Iterable[Iterable[Value]], outside: Value = 0) -> Callable[[int
 
 
 # Takes the model, and the values of the bound variables from the innermost out.
-_Program: TypeAlias = Callable[[Model, tuple[Value, ...]], Value]
+type _Program = Callable[[Model, tuple[Value, ...]], Value]
 
 
 def _divide(top: Value, bottom: Value) -> Value:

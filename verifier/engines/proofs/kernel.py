@@ -6,7 +6,6 @@ hypotheses are. Variables range over truth values, integers, reals, and all func
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeAlias
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from msgspec.structs import replace
 from verifier.engines.smt import is_unsatisfiable
 
 # "Bool", "Int" or "Real"; or for a function, the sorts of its argument and of its result.
-Sort: TypeAlias = "str | tuple[Sort, Sort]"
+type Sort = "str | tuple[Sort, Sort]"
 _KNOWN_TO_SOLVERS = {"and", "or", "not", "=>", "=", "<", "<=", "+", "-", "*", "/", "ite", "to_real"}
 
 
@@ -35,13 +34,13 @@ class Label:
 class Term(Struct, frozen=True, cache_hash=True, dict=True):
     head: str  # "variable", "bound", "number", "lambda" or an operator
     sort: Sort
-    parts: tuple["Term", ...] = ()
+    parts: tuple[Term, ...] = ()
     # A variable's name, a number, or how many lambdas lie between a bound variable and its own.
     value: str | Fraction | int | None = None
     label: Label | None = None  # of a lambda
 
     @cached_property
-    def loose(self) -> frozenset["Term | int"]:
+    def loose(self) -> frozenset[Term | int]:
         """Its variables, and the `value` of each bound one whose lambda is outside it."""
         if self.head in ("variable", "bound"):
             return frozenset([self.value if isinstance(self.value, int) else self])
@@ -119,7 +118,7 @@ def reduced(term: Term) -> Term:
 class Fact:
     formula: Term
     hypotheses: tuple[Term, ...] = ()
-    premises: tuple["Fact", ...] = ()
+    premises: tuple[Fact, ...] = ()
     script: str = ""  # what the solver was asked, if it made this fact
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 from itertools import count, zip_longest
-from typing import TypeAlias
 
 from verifier.engines.proofs import kernel
 from verifier.engines.proofs.kernel import Sort, Term
@@ -20,9 +19,9 @@ LABELS: Sort = (INT, INT)
 VECTOR: Sort = (INT, REAL)
 MATRIX: Sort = (INT, VECTOR)
 
-Operand: TypeAlias = "Expr | int | Fraction"
+type Operand = "Expr | int | Fraction"
 # Takes one `Expr` for each parameter. The parameters' names are those that are printed.
-Body: TypeAlias = Callable[..., "Expr"]
+type Body = Callable[..., "Expr"]
 
 _serial_numbers = count()
 
@@ -33,67 +32,67 @@ class Expr:
 
     term: Term
 
-    def __call__(self, *arguments: Operand) -> "Expr":
+    def __call__(self, *arguments: Operand) -> Expr:
         applied = self.term
         for argument in arguments:
             applied = kernel.operate("apply", applied, as_sort(argument, applied.sort[0]))
         return Expr(applied)
 
-    def __add__(self, other: Operand) -> "Expr":
+    def __add__(self, other: Operand) -> Expr:
         return _mixed("+", self, other)
 
-    def __radd__(self, other: Operand) -> "Expr":
+    def __radd__(self, other: Operand) -> Expr:
         return _mixed("+", other, self)
 
-    def __sub__(self, other: Operand) -> "Expr":
+    def __sub__(self, other: Operand) -> Expr:
         return _mixed("-", self, other)
 
-    def __rsub__(self, other: Operand) -> "Expr":
+    def __rsub__(self, other: Operand) -> Expr:
         return _mixed("-", other, self)
 
-    def __mul__(self, other: Operand) -> "Expr":
+    def __mul__(self, other: Operand) -> Expr:
         return _mixed("*", self, other)
 
-    def __rmul__(self, other: Operand) -> "Expr":
+    def __rmul__(self, other: Operand) -> Expr:
         return _mixed("*", other, self)
 
-    def __truediv__(self, other: Operand) -> "Expr":
+    def __truediv__(self, other: Operand) -> Expr:
         return Expr(kernel.operate("/", as_sort(self, REAL), as_sort(other, REAL)))
 
-    def __neg__(self) -> "Expr":
+    def __neg__(self) -> Expr:
         return 0 - self
 
-    def __lt__(self, other: Operand) -> "Expr":
+    def __lt__(self, other: Operand) -> Expr:
         return _mixed("<", self, other)
 
-    def __le__(self, other: Operand) -> "Expr":
+    def __le__(self, other: Operand) -> Expr:
         return _mixed("<=", self, other)
 
-    def __gt__(self, other: Operand) -> "Expr":
+    def __gt__(self, other: Operand) -> Expr:
         return _mixed("<", other, self)
 
-    def __ge__(self, other: Operand) -> "Expr":
+    def __ge__(self, other: Operand) -> Expr:
         return _mixed("<=", other, self)
 
-    def __and__(self, other: "Expr") -> "Expr":
+    def __and__(self, other: Expr) -> Expr:
         return Expr(kernel.operate("and", self.term, other.term))
 
-    def __or__(self, other: "Expr") -> "Expr":
+    def __or__(self, other: Expr) -> Expr:
         return Expr(kernel.operate("or", self.term, other.term))
 
-    def __invert__(self) -> "Expr":
+    def __invert__(self) -> Expr:
         return Expr(kernel.operate("not", self.term))
 
     def __bool__(self) -> bool:
         raise TypeError("a formula has no truth value; write `a < b < c` with `between` or `&`")
 
     @property
-    def parts(self) -> list["Expr"]:
+    def parts(self) -> list[Expr]:
         """The operands at its top, such as the two sides of an implication."""
         return [Expr(part) for part in kernel.reduced(self.term).parts]
 
     @property
-    def conjuncts(self) -> list["Expr"]:
+    def conjuncts(self) -> list[Expr]:
         """As they were written: a definition among them stays whole."""
         term = kernel.reduced(self.term)
         found = []
@@ -102,7 +101,7 @@ class Expr:
             term = term.parts[1]
         return [*found, Expr(term)]
 
-    def at(self, *values: Operand) -> "Expr":
+    def at(self, *values: Operand) -> Expr:
         """What a formula about all values says of these."""
         formula = self
         for value in values:
@@ -229,7 +228,7 @@ def recursion(start: Operand, step: Body, size: Operand, sort: Sort = REAL) -> E
     return Expr(kernel.operate("rec", *parts))
 
 
-def total(last: Operand, summand: "Body | Expr") -> Expr:
+def total(last: Operand, summand: Body | Expr) -> Expr:
     """The sum from 1 to `last`."""
     terms = summand if isinstance(summand, Expr) else function(summand)
     return recursion(0, lambda i, so_far: so_far + terms(i), last, terms.term.sort[1])

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 from verifier.engines.proofs.kernel import Fact, ProofError
 from verifier.engines.proofs.notation import Expr
@@ -19,9 +18,9 @@ class Statement:
     assumed: Sequence[str] = ()
 
 
-Given: TypeAlias = Mapping[str, Known]
+type Given = Mapping[str, Known]
 # Takes the hypotheses by their names, and the conclusion.
-Argument: TypeAlias = Callable[[Given, Expr], Known]
+type Argument = Callable[[Given, Expr], Known]
 
 
 @dataclass(frozen=True)

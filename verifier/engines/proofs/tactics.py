@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, wraps
-from typing import NamedTuple, ParamSpec, TypeAlias
+from typing import NamedTuple, ParamSpec
 from weakref import WeakKeyDictionary
 
 from verifier.engines.proofs import kernel
@@ -29,7 +29,7 @@ class Known:
     def formula(self) -> Expr:
         return Expr(self.fact.formula)
 
-    def __call__(self, *values: Operand) -> "Known":
+    def __call__(self, *values: Operand) -> Known:
         """What a fact about all values says of these."""
         fact = self.fact
         for value in values:
@@ -38,14 +38,14 @@ class Known:
             fact = kernel.instantiate(fact, as_sort(value, sort))
         return Known(fact)
 
-    def split(self) -> list["Known"]:
+    def split(self) -> list[Known]:
         """Each part of a conjunction."""
         return [show(part, [self]) for part in self.formula.conjuncts]
 
 
 # The facts from which a goal follows. For a goal about all values, a function that takes such a
 # value for each of its first quantifiers. Whatever it assumes about them is discharged.
-Reasons: TypeAlias = Sequence[Known] | Callable[..., Sequence[Known]]
+type Reasons = Sequence[Known] | Callable[..., Sequence[Known]]
 
 
 def assume(formula: Expr) -> Known:

@@ -72,7 +72,7 @@ def extend(content: bytes, numbers: Sequence[int], added: Mapping[str, Sequence[
     return _with_columns(table.take([number - 1 for number in numbers]), added)
 
 
-def _with_columns(table: "pyarrow.Table | None", added: Mapping[str, Sequence[str]]) -> bytes:
+def _with_columns(table: pyarrow.Table | None, added: Mapping[str, Sequence[str]]) -> bytes:
     import pyarrow
     import pyarrow.parquet
 

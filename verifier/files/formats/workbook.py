@@ -31,7 +31,7 @@ _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 NEVER_CALCULATED = "formula with no saved value"
 
 
-def _load(content: bytes, *, read_only: bool, values: bool) -> "Workbook":
+def _load(content: bytes, *, read_only: bool, values: bool) -> Workbook:
     import openpyxl
 
     with warnings.catch_warnings(action="ignore"):
@@ -63,7 +63,7 @@ def read(content: bytes, path: Path, sheet: str | None, wanted: Sequence[str]) -
     )
 
 
-def _chosen(book: "Workbook", path: Path, sheet: str | None, wanted: Sequence[str]) -> "Worksheet":
+def _chosen(book: Workbook, path: Path, sheet: str | None, wanted: Sequence[str]) -> Worksheet:
     if sheet is not None:
         titles = [page.title for page in book.worksheets]
         return book.worksheets[find_name(sheet, titles, f"sheet of {path}")]
@@ -80,7 +80,7 @@ def _chosen(book: "Workbook", path: Path, sheet: str | None, wanted: Sequence[st
     return (used or book.worksheets)[0]
 
 
-def _may_hold_table(page: "Worksheet", wanted: Sequence[str]) -> bool:
+def _may_hold_table(page: Worksheet, wanted: Sequence[str]) -> bool:
     """Whether a row near its top has a wanted name, or if none is known, several numbers."""
     keys = set(map(name_key, wanted))
     for row in islice(page.values, _ROWS_TO_LOOK_AT):
@@ -97,7 +97,7 @@ def _formula_cells(content: bytes, title: str) -> set[tuple[int, int]]:
     return {(cell.row, cell.column) for row in page.rows for cell in row if cell.data_type == "f"}
 
 
-def _rows(page: "Worksheet", formulas: set[tuple[int, int]]) -> Iterator[tuple[int, list[str]]]:
+def _rows(page: Worksheet, formulas: set[tuple[int, int]]) -> Iterator[tuple[int, list[str]]]:
     for number, row in enumerate(page.rows, 1):
         cells: list[str] = []
         for column, cell in enumerate(row, 1):
@@ -125,7 +125,7 @@ def extend(content: bytes, sheet: str, added: Sequence[Row]) -> bytes:
     return _with_formula_values(book, _load(content, read_only=False, values=True))
 
 
-def _fill(page: "Worksheet", rows: Iterable[Row], first_column: int) -> None:
+def _fill(page: Worksheet, rows: Iterable[Row], first_column: int) -> None:
     """Text stays text, even if it looks like a formula."""
     from openpyxl.utils.exceptions import IllegalCharacterError
 
@@ -145,13 +145,13 @@ def _fill(page: "Worksheet", rows: Iterable[Row], first_column: int) -> None:
             ) from None
 
 
-def _saved(book: "Workbook") -> bytes:
+def _saved(book: Workbook) -> bytes:
     stream = io.BytesIO()
     book.save(stream)
     return stream.getvalue()
 
 
-def _with_formula_values(book: "Workbook", calculated: "Workbook") -> bytes:
+def _with_formula_values(book: Workbook, calculated: Workbook) -> bytes:
     """openpyxl saves a formula without its value, which is all that other readers see of it."""
     saved = zipfile.ZipFile(io.BytesIO(_saved(book)))
     pages = {page.path.lstrip("/"): calculated[page.title] for page in book.worksheets}
@@ -165,7 +165,7 @@ def _with_formula_values(book: "Workbook", calculated: "Workbook") -> bytes:
     return stream.getvalue()
 
 
-def _put_values(sheet_xml: bytes, calculated: "Worksheet") -> bytes:
+def _put_values(sheet_xml: bytes, calculated: Worksheet) -> bytes:
     from openpyxl.utils.datetime import to_excel
 
     ElementTree.register_namespace("", _SHEET_XML)

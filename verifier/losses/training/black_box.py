@@ -4,7 +4,7 @@ import math
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from verifier.losses.training.kinds import On
 from verifier.losses.training.problem import Problem
 
 # It is given a class and a prediction, which is an array, or one number for a loss on one score.
-UserLoss: TypeAlias = Callable[..., object]
+type UserLoss = Callable[..., object]
 
 _TRIAL_POINTS = 24
 _NOISE_POINTS = 21

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
 from itertools import chain, islice
-from typing import TypeAlias
 
 import numpy as np
 import sympy
@@ -24,7 +23,7 @@ from verifier.losses.training.problem import Problem
 from verifier.losses.training.terms import Terms
 
 # From predictions to the loss of each under each true class.
-Losses: TypeAlias = Callable[[Array], Array]
+type Losses = Callable[[Array], Array]
 
 _NEARNESS = np.array([1e-3, 1e-6, 1e-9, 1e-12])
 _DISTANCES = np.array([1e2, 1e4, 1e8, 1e60])

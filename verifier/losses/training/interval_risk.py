@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import TypeAlias
 
 from mpmath.ctx_iv import ivmpf
 
@@ -11,7 +10,7 @@ from verifier.losses.signs import Span
 from verifier.losses.training.terms import Row, Terms
 
 # A closed interval for each coordinate.
-Box: TypeAlias = Sequence[Span]
+type Box = Sequence[Span]
 
 
 class IntervalRisk:

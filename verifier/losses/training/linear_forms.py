@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
-from typing import TypeAlias
 
 import sympy
 
@@ -10,7 +9,7 @@ from verifier.losses.signs import LINE, UNIT
 from verifier.losses.training.kinds import On
 from verifier.losses.training.problem import variables
 
-Vector: TypeAlias = tuple[Fraction, ...]
+type Vector = tuple[Fraction, ...]
 
 
 class LinearForms:

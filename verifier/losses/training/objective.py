@@ -6,7 +6,7 @@ A step on the simplex is relative: δ takes q to q·(1 + δ), scaled to add up t
 from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Self, TypeAlias
+from typing import Self
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from verifier.losses.training.problem import Problem
 from verifier.losses.training.terms import Terms
 
 # From class distributions, predictions and a blur to expected losses.
-Risk: TypeAlias = Callable[[Array, Array, float], Array]
+type Risk = Callable[[Array, Array, float], Array]
 
 _FINE_STEP = 1e-4
 # A function of the user's may compute in single precision.

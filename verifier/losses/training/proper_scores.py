@@ -108,7 +108,7 @@ def _has_the_slopes(mixture: Mixture, terms: Terms) -> bool:
         if any(len(own) > 1 for own in pieces):
             return False
         slopes = [slope(own[0].function) for own in pieces]
-        aims = [sympy.Add(*map(mul, target, vector)) for target in mixture.targets]
+        aims = [sympy.Add(*map(mul, target, vector, strict=True)) for target in mixture.targets]
         misses = [total * X - aim for total, aim in zip(mixture.totals, aims, strict=True)]
         weight = _weight(tuple(dict.fromkeys(zip(slopes, misses, strict=True))))
         sign = None if weight is None else terms.signs.of(weight, UNIT)

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
-from typing import TypeVar
 
 from verifier.core.errors import InputError
 from verifier.core.exact import shown, whole
@@ -21,8 +20,6 @@ from verifier.losses.training.problem import MAX_CLASSES, RESERVED_NAMES, Proble
 from verifier.losses.training.tables import Tables, Targets
 from verifier.losses.training.traced import NotTraceableError
 from verifier.losses.training.tracing import trace
-
-Choice = TypeVar("Choice", bound=StrEnum)
 
 
 @dataclass(frozen=True)
@@ -94,7 +91,7 @@ def _name_of(loss: object) -> str | None:
     return names[find_name(loss, names, "training loss")]
 
 
-def _choice(text: object, choices: Sequence[Choice], what: str) -> Choice:
+def _choice[Choice: StrEnum](text: object, choices: Sequence[Choice], what: str) -> Choice:
     for choice in choices:
         if isinstance(text, str) and name_key(text) == name_key(choice):
             return choice

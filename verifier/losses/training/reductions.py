@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cached_property
 from itertools import accumulate
-from typing import TypeVar
 
 import sympy
 
@@ -18,10 +17,8 @@ from verifier.losses.training.kinds import On, Rule
 from verifier.losses.training.proper_scores import Mixture, find_mixture
 from verifier.losses.training.terms import Terms
 
-Found = TypeVar("Found")
 
-
-def if_shown(work: Callable[[], Found]) -> Found | None:
+def if_shown[Found](work: Callable[[], Found]) -> Found | None:
     """A form that cannot be confirmed is no form. Only a lack of time is passed on."""
     try:
         return work()

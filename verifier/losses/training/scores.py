@@ -7,7 +7,6 @@ those numbers under the class distribution is positive.
 from collections.abc import Sequence
 from fractions import Fraction
 from itertools import pairwise
-from typing import TypeAlias
 
 import sympy
 
@@ -17,8 +16,8 @@ from verifier.losses.signs import Signs
 from verifier.losses.training.terms import combination
 
 # A function of `X` for each true class.
-Family: TypeAlias = Sequence[sympy.Expr]
-Decision: TypeAlias = list[sympy.Expr]
+type Family = Sequence[sympy.Expr]
+type Decision = list[sympy.Expr]
 
 
 def pulls_upwards(family: Family, calculus: Calculus) -> bool:

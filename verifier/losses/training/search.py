@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import TypeAlias
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from verifier.losses.training.newton import FINE, ROUGH, minimisers
 from verifier.losses.training.objective import Objective
 
 # One distribution, or a lower and an upper one.
-Suspect: TypeAlias = Sequence[Distribution]
+type Suspect = Sequence[Distribution]
 
 # A smaller failure may be an error of the minimiser, or of a rounded number in the loss.
 _CLEAR = 2e-4
@@ -42,7 +41,7 @@ class Cases:
     chances: Array
     predictions: Array
 
-    def __getitem__(self, index: Array) -> "Cases":
+    def __getitem__(self, index: Array) -> Cases:
         return Cases(self.chances[index], self.predictions[index])
 
 

@@ -4,7 +4,6 @@ import os
 import re
 from fractions import Fraction
 from pathlib import Path
-from typing import TypeAlias
 
 import numpy as np
 
@@ -20,7 +19,7 @@ from verifier.losses.reading import LossInput, read_given
 from verifier.results.typed import decode
 from verifier.solvers.costs import loss_between
 
-Targets: TypeAlias = Loss | Numbers | str | os.PathLike[str]
+type Targets = Loss | Numbers | str | os.PathLike[str]
 
 _LARGEST_ROUNDING = Fraction(1, 100)
 # Text without y or k can be no formula for a task.

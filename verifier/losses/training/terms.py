@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from typing import TypeAlias
 
 import sympy
 
@@ -27,7 +26,7 @@ from verifier.losses.training.squares import as_squares
 from verifier.losses.training.tidying import Tidier
 
 # From each function to its constant factor.
-Combination: TypeAlias = dict[sympy.Expr, sympy.Expr]
+type Combination = dict[sympy.Expr, sympy.Expr]
 
 
 def combination(expression: sympy.Expr, signs: Signs) -> Combination:
@@ -119,7 +118,7 @@ class Terms:
         chances = [chance for chance, _ in rows]
 
         def mean(numbers: Iterable[sympy.Expr]) -> sympy.Expr:
-            return sympy.Add(*map(operator.mul, chances, numbers))
+            return sympy.Add(*map(operator.mul, chances, numbers, strict=True))
 
         def mixed(parts: Sequence[Combination]) -> Combination:
             functions = dict.fromkeys(function for own in parts for function in own)
@@ -137,7 +136,7 @@ class Terms:
 
     def as_expression(self, row: Row) -> sympy.Expr:
         """In the symbols of the forms."""
-        linear = map(operator.mul, row.linear, self.forms.coordinates)
+        linear = map(operator.mul, row.linear, self.forms.coordinates, strict=True)
         curves = (row.curve(form).xreplace({X: form}) for form in row.curves)
         return sympy.Add(row.constant, *linear, *curves, summed(row.joint))
 

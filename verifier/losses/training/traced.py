@@ -54,7 +54,7 @@ class Tracer:
             self.is_rounded = True
         return rational(value, "a number in the loss")
 
-    def apply(self, name: str, *values: object) -> "Traced":
+    def apply(self, name: str, *values: object) -> Traced:
         return Traced(self.functions[name](*map(self.exact, values)))
 
     def truth(self, condition: Term) -> bool:
@@ -173,7 +173,7 @@ class Traced(np.lib.mixins.NDArrayOperatorsMixin):
     def __float__(self) -> float:
         raise NotTraceableError("it turns the prediction into a plain number")
 
-    def __getattr__(self, name: str) -> Callable[[], "Traced"]:
+    def __getattr__(self, name: str) -> Callable[[], Traced]:
         """On a plain array of objects, numpy calls a method of the function's name."""
         if name not in CURRENT.get().functions:
             raise AttributeError(name)

@@ -1,7 +1,6 @@
 """The primitives of `lanes` as vector instructions: numba does not find these in a loop."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeAlias
 
 from llvmlite import ir
 from numba import types
@@ -17,9 +16,9 @@ _INT64 = ir.IntType(64)
 _VECTOR = ir.VectorType(_INT32, lanes.LANES)
 _ZEROS = ir.Constant(_VECTOR, None)
 
-_Values: TypeAlias = Sequence[ir.Value]
+type _Values = Sequence[ir.Value]
 # What numba asks of an intrinsic: its signature, and the function that emits its instructions.
-_Definition: TypeAlias = tuple[
+type _Definition = tuple[
     Signature, Callable[[BaseContext, ir.IRBuilder, Signature, _Values], ir.Value]
 ]
 

@@ -3,13 +3,9 @@
 `row` counts the rows of a contiguous array as if it had only two dimensions.
 """
 
-from typing import TypeVar
-
 import numpy as np
 
 from verifier.core.exact import Array
-
-Arrays = TypeVar("Arrays", bound=tuple[Array, ...])
 
 LANE_BITS = 5
 LANES = 1 << LANE_BITS
@@ -35,7 +31,7 @@ def lowest_lane(mask: int) -> int:
     return int(mask & -mask).bit_length() - 1
 
 
-def borrowed(arrays: Arrays) -> Arrays:
+def borrowed[Arrays: tuple[Array, ...]](arrays: Arrays) -> Arrays:
     """A tuple of arrays itself. Compiled, they are views that skip reference counting, which would
     take much of the time; so only a function's own arguments may be borrowed."""
     return arrays

@@ -5,15 +5,13 @@ earlier one exactly when it is higher. `words` is a bitset of the heights with a
 levels like the dominance index, which begin at `starts`. It is left empty.
 """
 
-from typing import TypeAlias
-
 from verifier.core.exact import Array
 from verifier.solvers.kernels.blocks import END, LOWER, START, UPPER, Blocks, Cut
 from verifier.solvers.kernels.lanes import LANE_BITS, LAST_LANE, borrowed, lowest_lane
 from verifier.solvers.kernels.wide import add, assign, clear, is_less, negate, sign
 
 # `heights`, `words` and `starts`; then scratch space, for each height and for each member.
-Plane: TypeAlias = tuple[Array, Array, Array, Array, Array]
+type Plane = tuple[Array, Array, Array, Array, Array]
 
 
 def toggle(words: Array, starts: Array, height: int) -> None:

@@ -3,8 +3,6 @@
 A set of the block's rows is one word, with a bit for each. So a test parts all rows in one step.
 """
 
-from typing import TypeAlias
-
 from verifier.core.exact import Array
 from verifier.solvers.kernels.lanes import borrowed, lowest_lane
 
@@ -15,7 +13,7 @@ FEATURE, LAST_LEFT, FIRST_FLAG, MISSING_LEFT, LEFT, RIGHT = range(6)
 _LEAF = -1
 
 # The nodes, their flags, the amount at each leaf, and the root and the output of each tree.
-Trees: TypeAlias = tuple[Array, Array, Array, Array, Array]
+type Trees = tuple[Array, Array, Array, Array, Array]
 
 
 def index_rows(arrays: tuple[Array, Array, Array]) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import TypeAlias
 
 from verifier.engines.proofs.induction import conclusion_of
 from verifier.engines.proofs.notation import (
@@ -25,8 +24,8 @@ from verifier.engines.proofs.sums import termwise
 from verifier.engines.proofs.tactics import Known, assume, by_induction, discharge, show, unfold
 
 k = variable("k")
-Terms: TypeAlias = Callable[[Expr], Expr]
-AtIndex: TypeAlias = Callable[[Expr], list[Known]]
+type Terms = Callable[[Expr], Expr]
+type AtIndex = Callable[[Expr], list[Known]]
 
 
 def in_range(*indices: Expr) -> Expr:

@@ -256,7 +256,7 @@ def _mean(chances: tuple[Fraction, ...], size: int, value: Callable[[Term], Frac
     """By the multinomial formula, and not by the statement's recurrence."""
     mean = Fraction(0)
     for counts in count_vectors(size, len(chances)).tolist():
-        chance = orderings(counts) * prod(map(pow, chances, counts))
+        chance = orderings(counts) * prod(map(pow, chances, counts, strict=True))
         if chance:
             mean += chance * value(table(counts))
     return mean
