@@ -115,6 +115,27 @@ def conjecture(classes, parameters):
     return on_file(lambda: text, "guess.py", "verify", "--claims", "guess.py", "--jobs", 1)
 
 
+def wide_table(cells, cell):
+    """Of a hundred columns, of which two are read."""
+    names = [f"c{at}" for at in range(100)]
+    filler = f",{cell}" * (len(names) - 2)
+
+    def text():
+        rows = (f"{at % 7},{at % 3}{filler}\n" for at in range(cells // len(names) - 1))
+        return ",".join(names) + "\n" + "".join(rows)
+
+    ignored = ",".join(names[2:])
+    return on_file(text, "t.csv", "relabel", "t.csv", "--target=c1", f"--ignore={ignored}")
+
+
+def classification(rows, classes, loss_name):
+    return python(
+        f"rng = np.random.default_rng(0); X = rng.normal(size=({rows}, 5)); "
+        f"y = (X.sum(axis=1) + rng.normal(size={rows})).argsort().argsort() * {classes} // {rows}; "
+        f"check_certificate(isotonic_classification(X, y, {loss_name!r}).certificate)"
+    )
+
+
 def chain(length):
     """A formula of so many characters, nearly all in one chain of comparisons."""
     return ("abs(y-k)*(1" + "<=y" * ((length - 12) // 3)).ljust(length - 1) + ")"
@@ -124,6 +145,18 @@ STEPS_BETWEEN = "sum(1 for j in classes if min(y, k) <= j < max(y, k))"
 
 # Each has a function from a size to its trial, the last size that is taken and the first refused.
 LIMITS = {
+    "table: cells": (lambda n: wide_table(n, "1"), 10**8, 10**8 + 100),
+    "table: bytes, as cells": (
+        lambda n: wide_table(n, "0.1234567890123456"),
+        57_500_000,
+        57_600_000,
+    ),
+    "solver: classes": (lambda n: classification(100_000, n, "absolute"), 2000, 2001),
+    "solver: rows, zero-one on 101 classes": (
+        lambda n: classification(n, 101, "zero-one"),
+        200_000,
+        200_001,
+    ),
     "loss: classes of a formula": (lambda n: loss("abs(y-k) / y", n), 2000, 2001),
     "loss: classes of a table": (lambda n: table(n, floats=False), 2000, 2001),
     "loss: classes of a repair": (lambda n: table(n, "--repair", floats=True), 100, 101),

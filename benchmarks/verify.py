@@ -5,7 +5,7 @@ import os
 import tempfile
 from pathlib import Path
 
-from measuring import command_seconds, header, row, seconds
+from measuring import command_seconds, header, nothing_compiled, row, seconds
 
 from verifier.claims.catalogue import catalogue
 from verifier.engines.settings import PROFILES
@@ -36,7 +36,7 @@ def proof_row():
 
 
 def main():
-    command_seconds("verify", "--profile=quick")  # compiles the kernels
+    command_seconds("verify")  # compiles the kernels
     header(f"command, on {os.cpu_count()} cores", "seconds", "note")
     row("`--help`", f"{command_seconds('--help', repeats=5)[0]:.2f}", "")
     for profile in ("quick", "standard"):
@@ -46,6 +46,8 @@ def main():
             f"{took:.1f}",
             f"{len(json.loads(out)['results'])} results",
         )
+    with nothing_compiled():
+        row("`verify`, with nothing compiled", f"{command_seconds('verify')[0]:.1f}", "")
     stored = Path(__file__).parents[1] / "reports/results.json"
     row("`recheck` of the standard report", f"{command_seconds('recheck', stored)[0]:.1f}", "")
     took, _ = command_seconds("recheck", stored, "--solver=cvc5")
