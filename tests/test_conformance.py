@@ -276,7 +276,7 @@ def test_the_help_lists_the_contracts_without_loading_them(tmp_path):
 
 @pytest.mark.parametrize("contract", contract_names())
 def test_the_worker_process_loads_nothing_of_ours(contract):
-    def report_modules(*arguments):
+    def report_modules(*arguments: Supports) -> OnlyForTypeCheckers:  # noqa: F821
         raise RuntimeError([name for name in ("verifier", "hypothesis") if name in sys.modules])
 
     result = run_one(report_modules, contract, "small-cases")

@@ -407,5 +407,5 @@ def test_a_kind_may_be_an_alias_or_known_only_to_a_type_checker():
     def under(level: Level, targets: Targets) -> Unheard:  # noqa: F821
         return all(level < target for target in targets if target > 0)
 
-    witness = check_conjecture(under, profile="quick")[0].witness
-    assert {"level", "targets"} <= witness.keys()
+    *_, by_z3 = check_conjecture(under, profile="quick")
+    assert by_z3.witness.keys() == {"level", "targets"}

@@ -12,6 +12,7 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from importlib.machinery import PathFinder
 from pathlib import Path
+from types import FunctionType
 from typing import IO
 
 import cloudpickle
@@ -33,10 +34,26 @@ def _is_importable(function: object) -> bool:
     return root in ("", "verifier", "__main__") or PathFinder.find_spec(root) is not None
 
 
+def _without_annotations(function: FunctionType) -> FunctionType:
+    """cloudpickle would evaluate them, and the worker would have to load all that they name."""
+    twin = FunctionType(
+        function.__code__,
+        function.__globals__,
+        function.__name__,
+        function.__defaults__,
+        function.__closure__,
+        function.__kwdefaults__,
+    )
+    vars(twin).update(vars(function))
+    return twin
+
+
 def _pickled(function: object, by_value: bool) -> str:
     """By value, the other process does not import the function's module."""
     module = sys.modules.get(getattr(function, "__module__", ""))
     with ExitStack() as stack:
+        if by_value and isinstance(function, FunctionType):
+            function = _without_annotations(function)
         if by_value and module is not None:
             cloudpickle.register_pickle_by_value(module)
             stack.callback(cloudpickle.unregister_pickle_by_value, module)

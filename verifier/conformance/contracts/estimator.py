@@ -25,7 +25,6 @@ class Model(Protocol):
     def predict(self, X: Array, /) -> object: ...
 
 
-# The annotations are text, so that the worker process need not load what they name.
 def _fit_and_predict(
     make: Callable[..., Model], X: Array, y: Array, X_new: Array, **options: bool
 ) -> object:

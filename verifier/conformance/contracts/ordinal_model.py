@@ -29,7 +29,6 @@ class Classifier(Model, Protocol):
     def predict_proba(self, X: Array, /) -> object: ...
 
 
-# The annotations are text, so that the worker process need not load what they name.
 def _fit_and_ask(
     make: Callable[[], Classifier], X: Array, y: Array, X_new: Array
 ) -> dict[str, object]:
