@@ -34,6 +34,11 @@ def _is_importable(function: object) -> bool:
     return root in ("", "verifier", "__main__") or PathFinder.find_spec(root) is not None
 
 
+def _has_no_public_name(function: FunctionType) -> bool:
+    """As in a notebook, or within another function. Its code has to be sent."""
+    return function.__module__ == "__main__" or "<" in function.__qualname__
+
+
 def _without_annotations(function: FunctionType) -> FunctionType:
     """cloudpickle would evaluate them, and the worker would have to load all that they name."""
     twin = FunctionType(
@@ -52,7 +57,7 @@ def _pickled(function: object, by_value: bool) -> str:
     """By value, the other process does not import the function's module."""
     module = sys.modules.get(getattr(function, "__module__", ""))
     with ExitStack() as stack:
-        if by_value and isinstance(function, FunctionType):
+        if isinstance(function, FunctionType) and (by_value or _has_no_public_name(function)):
             function = _without_annotations(function)
         if by_value and module is not None:
             cloudpickle.register_pickle_by_value(module)
