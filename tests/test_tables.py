@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from verifier.files.grid import ReadOptions
 from verifier.files.records import Records
+from verifier.relabelling.relabel import is_earlier_output
 
 TABLES = CASES / "tables"
 
@@ -290,3 +291,13 @@ def test_stored_numbers_have_no_local_spelling(monocheck, tmp_path):
     rows = [{"x": 1.125, "y": 1}, {"x": "1,5", "y": 2}]
     (tmp_path / "in.json").write_text(json.dumps(rows))
     assert figures(monocheck("relabel", "in.json", "--target=y", "--json")) == (2, 0, "0")
+
+
+@pytest.mark.parametrize("note", ["short", '"one\ntwo\nthree\n"'])
+def test_a_long_earlier_output_is_known_wherever_its_top_ends(tmp_path, monkeypatch, note):
+    path = tmp_path / "out.csv"
+    for last, is_ours in [("y_least,y_greatest", True), ("a,b", False)]:
+        path.write_text(f"note,y,{last}\n" + f"{note},1,1,1\n" * 20)
+        for characters in range(60, 90, 3):
+            monkeypatch.setattr("verifier.files.tables._TOP_CHARACTERS", characters)
+            assert is_earlier_output(path, ReadOptions(), "y") == is_ours

@@ -14,6 +14,7 @@ from verifier.files.numbers import is_number
 from verifier.files.text import LEGACY_ENCODING, decode, read_bytes
 
 _ROWS_TO_COMPARE = 200
+_TOP_CHARACTERS = 100_000
 _MOST_REPORTED = 20
 _LONGEST_QUOTE = 60
 _UNREAD_FORMATS = {
@@ -85,9 +86,12 @@ class Table:
         return remarks
 
 
-def read_table(path: Path, options: ReadOptions, wanted: Sequence[str] = ()) -> Table:
-    """`wanted` lists names that the header should have, if any are known."""
-    grid = _read_grid(path, options, wanted)
+def read_table(
+    path: Path, options: ReadOptions, wanted: Sequence[str] = (), *, only_the_top: bool = False
+) -> Table:
+    """`wanted` lists names that the header should have, if any are known. With `only_the_top`, a
+    long text is cut off after some line."""
+    grid = _read_grid(path, options, wanted, only_the_top)
     if grid.may_be_transposed and wanted and not _names_any(grid.rows[0], wanted):
         grid = _transposed(grid)
     left_out = _lines_around(grid, wanted) if grid.has_free_layout else []
@@ -98,7 +102,7 @@ def read_table(path: Path, options: ReadOptions, wanted: Sequence[str] = ()) -> 
     return table if len(used) == width else table.only(used)
 
 
-def _read_grid(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Grid:
+def _read_grid(path: Path, options: ReadOptions, wanted: Sequence[str], only_the_top: bool) -> Grid:
     content = read_bytes(path)
     if content.startswith(workbook.MAGIC):
         return workbook.read(content, path, options.sheet, wanted)
@@ -116,6 +120,8 @@ def _read_grid(path: Path, options: ReadOptions, wanted: Sequence[str]) -> Grid:
         )
     if path.suffix.lower() == ".arff" or arff.OPENING.match(text.content):
         return arff.read(text, path)
+    if only_the_top and len(text.content) > _TOP_CHARACTERS:
+        text = replace(text, content=text.content[:_TOP_CHARACTERS].rpartition("\n")[0])
     return delimited.read(text, path, options.delimiter, wanted)
 
 

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -72,9 +73,11 @@ def relabel(
 def is_earlier_output(path: Path, options: ReadOptions, target: str) -> bool:
     """Whether a file is a table that ends in the two columns that `relabel` adds."""
     names = [f"{target}{side}" for side in SIDES]
-    for sheet in {None, options.sheet}:
+    # The top is quick to read, but may end within a quoted cell.
+    for only_the_top, sheet in product((True, False), {None, options.sheet}):
         with suppress(InputError):
-            for row in read_table(path, ReadOptions(sheet), names).grid.rows[:_MOST_TITLE_ROWS]:
+            table = read_table(path, ReadOptions(sheet), names, only_the_top=only_the_top)
+            for row in table.grid.rows[:_MOST_TITLE_ROWS]:
                 last_two = [cell for cell in row.cells if cell][-2:]
                 if len(last_two) == 2 and all(map(str.endswith, last_two, SIDES, strict=True)):
                     return True

@@ -18,10 +18,10 @@ from verifier.solvers.kernels.wide import only_limb, top_limb
 
 # Loading numba and its cache takes about as long as this many steps of plain Python.
 STEPS_WORTH_COMPILING = 2_000
-# Compiling afresh takes some ten times longer, but only once.
-_COLD_FACTOR = 4
-# Once numba is running, one more kernel loads in a small part of the time.
-_RUNNING_FACTOR = 1 / 40
+# Once numba is running, one more kernel loads in a small part of that time.
+_SHARE_WHEN_RUNNING = 1 / 40
+# Compiling afresh takes as long again for each so many bytes of a kernel's code, but only once.
+_BYTES_AS_SLOW_AS_LOADING = 3_000
 
 _SOURCES = Path(kernels.__file__).parent
 
@@ -54,14 +54,32 @@ def fastest[Kernel: Callable[..., object]](kernel: Kernel, steps: float, limbs: 
     variant = _Variant(cast(FunctionType, kernel), limbs == 1)
     _plain_steps[variant] = _plain_steps.get(variant, 0) + steps
     steps = _plain_steps[variant]
-    if steps < STEPS_WORTH_COMPILING * (_RUNNING_FACTOR if _entry_points else 1):
+    to_load = STEPS_WORTH_COMPILING * (_SHARE_WHEN_RUNNING if _entry_points else 1)
+    if steps < to_load:
         return kernel
     with _one_at_a_time:
         if variant not in _entry_points:
-            if steps < _COLD_FACTOR * STEPS_WORTH_COMPILING and not variant.receipt.exists():
+            code_bytes = _code_bytes(variant.kernel)
+            to_compile = STEPS_WORTH_COMPILING * code_bytes / _BYTES_AS_SLOW_AS_LOADING
+            if steps < to_load + to_compile and not variant.receipt.exists():
                 return kernel
             _entry_points[variant] = _entry_point(variant)
     return cast(Kernel, _entry_points[variant])
+
+
+def _callees(kernel: FunctionType) -> dict[str, FunctionType]:
+    named = {name: kernel.__globals__.get(name) for name in kernel.__code__.co_names}
+    return {
+        name: value
+        for name, value in named.items()
+        if isinstance(value, FunctionType) and value.__module__.startswith(kernels.__name__)
+    }
+
+
+@cache
+def _code_bytes(kernel: FunctionType) -> int:
+    """With its callees, which are compiled into it."""
+    return len(kernel.__code__.co_code) + sum(map(_code_bytes, _callees(kernel).values()))
 
 
 @cache
@@ -103,10 +121,7 @@ def _calling_compiled_code(variant: _Variant) -> FunctionType:
     kernel, is_for_one_limb = variant
     # numba's own `int` keeps an int32 narrow, and compiles its callees once more for that.
     namespace = {**kernel.__globals__, "int": np.int64}
-    for name in kernel.__code__.co_names:
-        callee = namespace.get(name)
-        if callee is top_limb and is_for_one_limb:
-            callee = only_limb
-        if isinstance(callee, FunctionType) and callee.__module__.startswith(kernels.__name__):
-            namespace[name] = _callee(variant._replace(kernel=callee))
+    for name, callee in _callees(kernel).items():
+        chosen = only_limb if callee is top_limb and is_for_one_limb else callee
+        namespace[name] = _callee(variant._replace(kernel=cast(FunctionType, chosen)))
     return FunctionType(kernel.__code__, namespace)
