@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from verifier import Distribution, InputError, Loss, Poset, Preorder, Sample, strategies
-from verifier.core.columns import exact_column
-from verifier.core.exact import rational
+from verifier.core.columns import exact_column, number_column
+from verifier.core.exact import integer_type, rational
 from verifier.core.json_values import from_json, to_json
 from verifier.core.ranks import dense_ranks
 
@@ -121,3 +121,13 @@ def test_a_restricted_order_keeps_the_relation_among_its_points(count):
     order = Preorder.from_features(rng.integers(4, size=(40, 2)))
     points = rng.permutation(order.size)[:count]
     assert np.array_equal(order.restricted(points).leq, order.leq[np.ix_(points, points)])
+
+
+@pytest.mark.parametrize("place", [0, 40_000, -1])
+@pytest.mark.parametrize("value", [7, 2**15, -(2**15), 2**31, -(2**63), 2**64 - 1])
+def test_one_large_integer_widens_a_long_column(value, place):
+    column = np.zeros(100_000, np.uint64 if value > 2**63 else np.int64)
+    column[place] = value
+    read = number_column(column, "y")
+    assert read.dtype == integer_type(abs(value))
+    assert read.tolist() == column.tolist()

@@ -28,6 +28,16 @@ def pool_adjacent_violators(sums: Array, masses: Array) -> tuple[Array, Array, A
     return ends[:blocks].copy(), block_sums[:blocks].copy(), block_masses[:blocks].copy()
 
 
+def total_of(numbers: Array) -> int:
+    """Compiled, this is several times as fast as the method `sum`."""
+    if numbers.strides[0] == 0:
+        return int(numbers[0]) * len(numbers)
+    total = 0
+    for at in range(len(numbers)):
+        total += int(numbers[at])
+    return total
+
+
 def pool_in_two_passes(sums: Array, masses: Array) -> tuple[Array, Array, Array]:
     """The same for machine integers, without a branch that is hard to predict at every point.
 
@@ -40,8 +50,8 @@ def pool_in_two_passes(sums: Array, masses: Array) -> tuple[Array, Array, Array]
     run_ends = np.empty(size, np.int64)
     runs = 0
     for start in range(0, size, CHUNK):
-        run_sums[runs] = sums[start : start + CHUNK].sum()
-        run_masses[runs] = masses[start : start + CHUNK].sum()
+        run_sums[runs] = total_of(sums[start : start + CHUNK])
+        run_masses[runs] = total_of(masses[start : start + CHUNK])
         runs += 1
     ends, coarse_sums, coarse_masses = pool_adjacent_violators(run_sums[:runs], run_masses[:runs])
     start = runs = 0
