@@ -142,6 +142,7 @@ def test_every_row_is_used(relabel, table, options, expected):
         ("name,x,y\na,1,2\nb,2,1\nc,3,3\nAverage,2,2\n", [5]),
         ("name,x,y\na,1,2\nb,2,1\nSubtotal,3,3\nc,3,3\nGrand total,6,\n", [4, 6]),
         ("name,x,y\na,1,2\nb,2,1\nc,3,3\nTotal (n=3),6,6\n", [5]),
+        ("name,x,y\na,1,2\nb,2,1\nc,3,3\nTotal,6,2.1\n", [5]),
         ("name,x,y\na,1,2\nb,2,1\nc,3,3\n\nMean,2,2\nSD,1,1\n", [6, 7]),
         ("Exported:,today\nname,x,y\na,1,2\nb,2,1\nc,3,3\n\nSource: us\n", [1, 7]),
         ("# one, two, three\nname,x,y\na,1,2\n# a note\nb,2,1\nc,3,3\n", [1, 4]),
@@ -179,6 +180,12 @@ def test_an_audit_leaves_out_a_row_of_totals(monocheck, tmp_path):
         ("born,y\n31/12/55,1\n31/12/85,2\n", [], "century"),
         ("season,y\n2019/20,1\n2020/21,2\n", [], "numbers or dates"),
         ("month,y\n12/19,1\n1/20,2\n", [], "numbers or dates"),
+        (
+            "n,x,z,y\na,1,5,1\nb,2,9,1\nTotal,30,70,2\nc,50,75,1\n",
+            ["--ignore=n"],
+            "does not add up",
+        ),
+        ("n,x,y\na,1,2\nb,2,1\nc,4,3\nTotal,800,6\n", ["--ignore=n"], "does not add up"),
         ("name,x,y\na,1,2\nb,2,1\nTotal,7,9\n", ["--ignore=name"], "does not add up"),
         ("name,x,y\nAl,1,2\nBo,2,1\nMin,7,1\nMax,3,3\n", ["--ignore=name"], "does not add up"),
         ("x,y\n1,2\n", ["--encoding=klingon"], "not the name of a text encoding"),
@@ -301,3 +308,16 @@ def test_a_long_earlier_output_is_known_wherever_its_top_ends(tmp_path, monkeypa
         for characters in range(60, 90, 3):
             monkeypatch.setattr("verifier.files.tables._TOP_CHARACTERS", characters)
             assert is_earlier_output(path, ReadOptions(), "y") == is_ours
+
+
+def test_a_mean_passes_over_missing_values(relabel):
+    done = relabel("n,x,y\na,1,2\nb,NA,1\nc,3,3\nMean,2,2\n", "--ignore=n", "--skip-missing")
+    assert figures(done) == (2, 0, "0")
+
+
+def test_times_are_ordered_to_their_last_digit(relabel):
+    fractions = ["000000001", "00000001", "0000000100", "000001"]
+    rows = (
+        f"2024-10-27 02:30:00.{digits},{y}\n" for digits, y in zip(fractions, "1223", strict=True)
+    )
+    assert figures(relabel("d,y\n" + "".join(rows))) == (4, 0, "0")

@@ -6,11 +6,8 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
-import numpy as np
-
 from verifier.core.errors import InputError
 from verifier.core.exact import shown
-from verifier.core.ranks import dense_ranks
 
 _DAYS = (
     *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d"),
@@ -28,6 +25,7 @@ _YEARS = range(1900, 2100)
 # With two digits for the year, dates further apart than this may lie in different centuries.
 _MOST_YEARS_APART = 30
 _PLAIN_NUMBER = re.compile(r"[-+]?[0-9]*[.,]?[0-9]*")
+_LONG_FRACTION = re.compile(r"[.,][0-9]{6}([0-9]+)")
 # As a month and its year, which a fraction hardly ever looks like.
 MONTH_AND_YEAR = re.compile(r"[0-9]{1,2}/(19|20)[0-9]{2}|(19|20)[0-9]{2}/[0-9]{1,4}|0[0-9][./].*")
 
@@ -37,13 +35,25 @@ def date_ranks(texts: Sequence[str]) -> list[int] | None:
     readings = list(_readings(texts))
     if not readings:
         return None
-    orders = {tuple(dense_ranks(np.array(dates, dtype=object)).tolist()) for dates in readings}
+    remainders = list(map(_past_microseconds, texts))
+    orders = {_ranks(list(zip(dates, remainders, strict=True))) for dates in readings}
     if len(orders) > 1:
         raise InputError(
             f"dates such as {shown(texts[0])} may have the day or the month first, and the order "
             "of the rows depends on which; write them as YYYY-MM-DD"
         )
     return list(orders.pop())
+
+
+def _past_microseconds(text: str) -> str:
+    """The digits that `datetime` drops. As text, they sort as their fractions do."""
+    found = _LONG_FRACTION.search(text)
+    return found[1].rstrip("0") if found else ""
+
+
+def _ranks(moments: Sequence[tuple[datetime, str]]) -> tuple[int, ...]:
+    rank_of = {moment: rank for rank, moment in enumerate(sorted(set(moments)))}
+    return tuple(rank_of[moment] for moment in moments)
 
 
 def _readings(texts: Sequence[str]) -> Iterator[list[datetime]]:

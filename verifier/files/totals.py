@@ -157,23 +157,45 @@ def _sums_up(row: Row, caption: str, above: Sequence[Row], table: Table) -> bool
     if len(above) < 2 or not columns:
         return False
 
-    def equals(column: int, divisor: int) -> bool:
-        return _is_total(row.cells[column], column_of(above, column), divisor, table)
+    def equals(column: int, *, as_mean: bool = False) -> bool:
+        cells = column_of(above, column)
+        divisor = max(1, sum(map(is_number, cells))) if as_mean else 1
+        return _is_total(row.cells[column], cells, divisor, table)
 
     if caption in _SUMS:
-        return any(equals(at, 1) for at in columns)
+        sums = [at for at in columns if equals(at)]
+        if not sums:
+            return False
+        # A row of totals may hold a rate or a mean too, which lies within its column's range.
+        strays = [
+            at
+            for at in columns
+            if at not in sums and not _is_in_range(row.cells[at], column_of(above, at), table)
+        ]
+        if len(strays) >= len(sums):  # one small sum can be chance
+            raise _refusal(table, row, caption)
+        return True
     if caption:
-        return all(equals(at, 1) or equals(at, len(above)) for at in columns)
+        return all(equals(at) or equals(at, as_mean=True) for at in columns)
     has_no_name = not row.cells[0].strip() and all(cell_at(r, 0).strip() for r in above)
     is_beyond_chance = len(above) >= _ROWS_BEYOND_CHANCE and len(columns) > 1
     return (has_no_name or is_beyond_chance) and all(
-        _stands_out(row.cells[at], column_of(above, at)) and equals(at, 1) for at in columns
+        _stands_out(row.cells[at], column_of(above, at)) and equals(at) for at in columns
     )
 
 
 def _stands_out(total: str, cells: Sequence[str]) -> bool:
     """A quick test that spares most tables the sum, and passes over columns of zeros."""
     return total not in cells and len(total) >= max(map(len, cells[:_ROWS_BEYOND_CHANCE])) - 3
+
+
+def _is_in_range(cell: str, cells: Sequence[str], table: Table) -> bool:
+    """Of the numbers among `cells`; or there are none to compare it with."""
+    reader = NumberReader([cell, *cells], table.grid.delimiter)
+    with suppress(InputError):
+        numbers = [reader.read(other) for other in cells if is_number(other)]
+        return not numbers or min(numbers) <= reader.read(cell) <= max(numbers)
+    return False
 
 
 def _is_total(total: str, cells: Sequence[str], divisor: int, table: Table) -> bool:
