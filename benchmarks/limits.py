@@ -138,7 +138,11 @@ def classification(rows, classes, loss_name):
 
 def chain(length):
     """A formula of so many characters, nearly all in one chain of comparisons."""
-    return ("abs(y-k)*(1" + "<=y" * ((length - 12) // 3)).ljust(length - 1) + ")"
+    opening = "abs(y-k)*(1"
+    link = "<=y"
+    room = length - len(opening) - len(")")
+    links = link * (room // len(link))
+    return f"{opening}{links.ljust(room)})"
 
 
 STEPS_BETWEEN = "sum(1 for j in classes if min(y, k) <= j < max(y, k))"

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # Rows as a library takes them from its users.
-type Table = "Array | DataFrame"
+type Table = Array | DataFrame
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,11 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from functools import partial
 
+import numpy as np
+
 from verifier.core.errors import InputError
 from verifier.core.exact import shown
+from verifier.core.ranks import dense_ranks
 
 _DAYS = (
     *("%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%d"),
@@ -36,7 +39,8 @@ def date_ranks(texts: Sequence[str]) -> list[int] | None:
     if not readings:
         return None
     remainders = list(map(_past_microseconds, texts))
-    orders = {_ranks(list(zip(dates, remainders, strict=True))) for dates in readings}
+    moments = (np.fromiter(zip(dates, remainders, strict=True), object) for dates in readings)
+    orders = {tuple(dense_ranks(own).tolist()) for own in moments}
     if len(orders) > 1:
         raise InputError(
             f"dates such as {shown(texts[0])} may have the day or the month first, and the order "
@@ -49,11 +53,6 @@ def _past_microseconds(text: str) -> str:
     """The digits that `datetime` drops. As text, they sort as their fractions do."""
     found = _LONG_FRACTION.search(text)
     return found[1].rstrip("0") if found else ""
-
-
-def _ranks(moments: Sequence[tuple[datetime, str]]) -> tuple[int, ...]:
-    rank_of = {moment: rank for rank, moment in enumerate(sorted(set(moments)))}
-    return tuple(rank_of[moment] for moment in moments)
 
 
 def _readings(texts: Sequence[str]) -> Iterator[list[datetime]]:

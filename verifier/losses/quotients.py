@@ -13,7 +13,7 @@ import numpy as np
 
 from verifier.core.exact import Array, magnitude
 
-type _Operand = "Quotients | Array | int | Fraction"
+type _Operand = Quotients | Array | int | Fraction
 
 
 class NotOnRowsError(Exception):

@@ -21,7 +21,7 @@ MAX_IRRATIONALS = 100_000
 _LARGEST_ENCLOSED = 1 << 8_000
 
 
-type Exact = "int | Fraction | Real"
+type Exact = int | Fraction | Real
 type _Operation = Callable[..., sympy.Expr]
 
 

@@ -14,7 +14,7 @@ from verifier.audit.pipelines.tables import Columns, Findings, Passage
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
 
-type Reader = Callable[["BaseEstimator", Columns, Findings], Columns]
+type Reader = Callable[[BaseEstimator, Columns, Findings], Columns]
 
 
 def kind_of(stage: object) -> str:

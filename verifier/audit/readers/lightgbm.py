@@ -22,7 +22,7 @@ from verifier.core.exact import Array
 if TYPE_CHECKING:
     from lightgbm import Booster, LGBMModel
 
-type Live = "Booster | LGBMModel"
+type Live = Booster | LGBMModel
 
 # In old files the trees end where the importances begin.
 END_OF_TREES = re.compile(r"\nend of trees|\nfeature importances:")

@@ -72,8 +72,8 @@ def _product(first: Polynomial, others: Iterable[Polynomial]) -> Polynomial:
     return reduce(polynomials.multiplied, others, first)
 
 
-type _Rule = Callable[["Symbolic", _Quotient, _Quotient], object]
-type _Method = Callable[["Symbolic", object], Term]
+type _Rule = Callable[[Symbolic, _Quotient, _Quotient], object]
+type _Method = Callable[[Symbolic, object], Term]
 
 
 def _operator(rule: _Rule, *, is_reflected: bool = False, compares: bool = False) -> _Method:

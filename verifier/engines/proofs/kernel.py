@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from verifier.engines.smt import is_unsatisfiable
 
 # "Bool", "Int" or "Real"; or for a function, the sorts of its argument and of its result.
-type Sort = "str | tuple[Sort, Sort]"
+type Sort = str | tuple[Sort, Sort]
 _KNOWN_TO_SOLVERS = {"and", "or", "not", "=>", "=", "<", "<=", "+", "-", "*", "/", "ite", "to_real"}
 
 

@@ -19,9 +19,9 @@ LABELS: Sort = (INT, INT)
 VECTOR: Sort = (INT, REAL)
 MATRIX: Sort = (INT, VECTOR)
 
-type Operand = "Expr | int | Fraction"
+type Operand = Expr | int | Fraction
 # Takes one `Expr` for each parameter. The parameters' names are those that are printed.
-type Body = Callable[..., "Expr"]
+type Body = Callable[..., Expr]
 
 _serial_numbers = count()
 
